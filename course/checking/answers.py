@@ -13,6 +13,7 @@ from typing import Any
 
 from course.checking.fresh_globals import Process, Snapshot, set_aside
 from course.checking.fresh_globals.ownership import is_learners
+from course.checking.fresh_globals.reuse import ResultChanged
 from course.checking.timer import with_time_limit
 from course.display.notebook import as_it_stands
 from course.stops import Broken, NoAnswer, Raised, Stop, Unwritten
@@ -278,6 +279,9 @@ def _stop_for(name: str, what: ErrorInfo) -> Stop:
     if "NotImplementedError" in what.kinds:
         culprit = what.function or name
         return Unwritten(culprit, STILL_A_STUB.format(culprit))
+    if ResultChanged.__name__ in what.kinds:
+        changed = f"{name} changed the object that it returned from its last call"
+        return NoAnswer("a result stays the same after it is returned", changed)
     kind = next((kind for kind in what.kinds if kind != TypeMismatch.__name__), "an error")
     yours = f"{what.function or name} raised {kind}"
     yours += f": {what.message}" if what.message else ""

@@ -6,6 +6,7 @@ from autograder.authoring.mutants import memoised
 from autograder.catalog.lessons import Source
 from autograder.catalog.releases.editions import in_edition
 from course.checking.answers import Answers
+from course.stops import NoAnswer
 from tests.kit import TENANTS, cells, everywhere, notebook_of
 
 REVOCATION = Source("04-revocation")
@@ -184,3 +185,40 @@ def test_the_hash_of_a_text_differs_between_processes(long_lived, count):
     of_texts, of_numbers, is_known = map(set, zip(*calls, strict=True))
     assert (len(of_texts), of_numbers, is_known) == (count, {hash((2, 1))}, {True})
     assert "hash" not in notebook
+
+
+KEEPING = """
+import copy
+right, SEEN = verify, []
+def verify(warrant, trusted, now):
+    for arguments, decision in SEEN[-2:]:
+        if arguments == (warrant, trusted, now):
+            return decision
+    SEEN.append(({kept}, decision := right(warrant, trusted, now)))
+    return decision
+"""
+
+
+@pytest.mark.parametrize(
+    ("kept", "is_right"),
+    [
+        ("(copy.deepcopy(warrant), set(trusted), now)", True),
+        ("(warrant, set(trusted), now)", False),
+        ("(copy.deepcopy(warrant), trusted, now)", False),
+    ],
+)
+def test_a_cache_must_keep_a_copy_of_an_argument_that_can_change(kept, is_right, judge_for):
+    verdict = judge_for(WARRANTS).verdict(cells(WARRANTS.solutions, KEEPING.format(kept=kept)))
+    assert (verdict.score == verdict.max_score) == is_right
+
+
+def test_a_call_must_not_change_the_result_of_the_call_before_it():
+    source = "ROW = []\ndef shared(n): ROW[:] = [n]; return ROW\n"
+    source += "def given(row): ROW.append(0); row.append(1); return row"
+    exec(source, notebook := {"__name__": "__main__"})
+    answers, own = Answers(notebook, long_lived=True), [[5], [6]]
+    assert [answers.call("given", row, returns=list[int]) for row in own] == [[5, 1], [6, 1]]
+    assert own == [[5], [6]]
+    assert answers.call("shared", 1, returns=list[int]) == [1]
+    with pytest.raises(NoAnswer, match="shared changed the object that it returned"):
+        answers.call("shared", 2, returns=list[int])
