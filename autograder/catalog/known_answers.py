@@ -1,6 +1,7 @@
 """Answers whose scores are known: the solution, an alternative right answer, and named mistakes."""
 
 import functools
+import inspect
 import re
 import sys
 from collections.abc import Iterable, Mapping
@@ -9,6 +10,8 @@ from typing import Any
 
 from autograder.catalog.lessons import Source, module_of, package_folder
 from autograder.catalog.notebooks import read_json
+from course.checking.answers import Caller
+from course.checking.fresh_globals import Snapshot
 from course.checking.rubric import FULL, Rubric
 
 
@@ -140,3 +143,10 @@ def solution(lesson: str) -> dict[str, Any]:
     finally:
         sys.path.remove(folder)
     return namespace
+
+
+@functools.cache
+def solution_callers(lesson: str) -> dict[str, Caller]:
+    """Returns the solution's functions, which run with no time limit."""
+    functions = {name: x for name, x in solution(lesson).items() if inspect.isfunction(x)}
+    return {name: Caller(name, x, Snapshot(x), timed=False) for name, x in functions.items()}

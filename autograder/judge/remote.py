@@ -13,6 +13,7 @@ from autograder.judge.time_budget import POLL_SECONDS, Exhausted, OutOfTime, Tim
 from autograder.sandbox import wire
 from autograder.sandbox.scratch import ScratchFull, check_scratch
 from course.checking.answers import NEW_PROCESS, Caller, ErrorInfo, error_info
+from course.checking.fresh_globals.literals import flattened
 from course.checking.timer import CALL_SECONDS, SUITE, allowance, too_slow
 from course.handin.losses import WHOLE_CELL
 from course.handin.mending import Code, Mended
@@ -153,6 +154,11 @@ class Remote:
             self._starts -= 1
         return self._ask(name, "call", args, number, process)
 
+    def literals(self, name: str) -> tuple[str | int, ...]:
+        """A process that sends nonsense only spares itself some cases, so it is not blamed."""
+        found = self._ask(name, "literals", (), 0, NEW_PROCESS)
+        return tuple(flattened([found], depth=2))
+
     def apply(self, request: object) -> object:
         """As `references.apply`, given its function, arguments and keyword arguments."""
         return self._ask("The answer", "apply", request, 0, NEW_PROCESS)
@@ -226,6 +232,9 @@ class _StandIn(Caller):
     @property
     def keeps_state(self) -> bool:
         return self.name in self._remote.stateful
+
+    def literals(self) -> tuple[str | int, ...]:
+        return self._remote.literals(self.name)
 
     def call(self, args: tuple[object, ...], number: int, process: int = NEW_PROCESS) -> object:
         try:

@@ -9,6 +9,7 @@ from dataclasses import replace
 
 from autograder.catalog.lessons import module_of
 from autograder.lessons.relations import Relation
+from autograder.lessons.tailoring import Tailor
 from course.checking.specs import Case, Changes, Spec
 
 SEAMS = ("", ":", "|")  # that careless code puts between two fields, to compare them as one
@@ -41,6 +42,7 @@ def derive(
     if valid.broken:
         raise ValueError(f"The valid scene of {spec.function} breaks {valid.broken}.")
     singles = [list(maker.singles(relation)) for relation in relations]
+    singles = Tailor(valid, relations, singles, maker.renamed, few or bool(spec.play)).leading()
     firsts = [_firsts(own, x.paired) for x, own in zip(relations, singles, strict=True)]
     if few:
         return [valid, *(case for kinds in firsts for cases in kinds for case in cases)]
@@ -109,19 +111,20 @@ class _Maker:
                 break
         return whole
 
-    def _renamed(self, rule: str, changes: Changes) -> Case:
+    def renamed(self, rule: str, changes: Changes) -> Case:
         """A name that `same` changes also changes in each collection that has it."""
         whole, valid = dict(self._spread(changes)), self._spec.valid
         for path, collection in (x.member for x in self._relations if x.member):
             old, items = valid.at(path), valid.at(collection)
-            if type(new := whole.get(path)) is type(old) and new != old:
+            new = whole.get(path)
+            if type(new) is type(old) and new != old and collection not in changes:
                 whole[collection] = type(items)(new if x == old else x for x in items)
         return self.case(rule, whole)
 
     def singles(self, relation: Relation) -> Iterator[Case]:
         tries = relation.tries(self._spec.valid)
         if relation.link and not isinstance(tries, Mapping):
-            return (self._renamed(relation.rule, changes) for changes in tries)
+            return (self.renamed(relation.rule, changes) for changes in tries)
         noted = tries.items() if isinstance(tries, Mapping) else (("", x) for x in tries)
         return (self.case(relation.rule, changes, note) for note, changes in noted)
 
@@ -160,7 +163,7 @@ class _Maker:
         for (rule, (a, a_given)), (other, (b, b_given)) in itertools.permutations(texts, 2):
             x, y = valid.at(a), valid.at(b)
             if rule == other and x and y:
-                yield self._renamed(rule, {a: y, b: x, a_given: x, b_given: y})
+                yield self.renamed(rule, {a: y, b: x, a_given: x, b_given: y})
                 for seam in SEAMS:
                     moved = {a: f"{x}{seam}z", b: y, a_given: x, b_given: f"z{seam}{y}"}
-                    yield self._renamed(rule, moved)
+                    yield self.renamed(rule, moved)

@@ -22,6 +22,25 @@ LENGTH_TRICKS = (
     *(("1", "aaaaaaaaa0"), ("10aaaaaaaaa", "")),
     *(("", "a" * 255 + "\0"), ("\0" + "a" * 255, "")),
 )
+_UUID = "6f9619ff-8b86-4011-b42d-00c04fc964ff"
+# Library functions that lose information, each with two texts that it confuses. "$" is any text.
+CONFUSED_BY = (
+    ("UUID", (_UUID, _UUID.upper())),
+    ("crc32", ("$plumless", "$buckeroo")),
+    ("adler32", ("$aca", "$bab")),
+    ("splitlines", ("$\nx", "$\r\nx")),
+    ("shlex", ("$", "'$'")),
+    ("loads", ('{"$": 0}', '{"$":0.0}')),
+    ("parseaddr", ("$", "Name <$>")),
+    ("urldefrag", ("$", "$#x")),
+    ("unquote_plus", ("$ x", "$+x")),
+    ("parse_qsl", ("$?a=1", "$?a=2&a=1")),
+    ("parse_qs", ("$?a=1&b=2", "$?b=2&a=1")),
+    ("idna", ("$@b\xfccher.example", "$@xn--bcher-kva.example")),
+    ("category", ("$", "$\u200d\U000e0067")),
+    ("isprintable", ("$", "$\x1b\x85")),
+    *((name, ("1000", "1e3")) for name in ("float", "Decimal")),
+)
 SURROGATES = ("", "\ud800", "\ud801", "\udce9")
 
 

@@ -56,6 +56,8 @@ class Server:
         if verb == "catch up":
             failures = dict(itertools.islice(self._shell.catch_up().items(), MAX_FAILURES))
             return self._finish((failures, Answers(self._shell.user_ns).tests()))
+        if verb == "literals":
+            return self._finish(Answers(self._shell.user_ns).literals(details[0]))
         if work := {"call": self._call, "each": self._each, "apply": self._apply}.get(verb):
             return greenlet.greenlet(work).switch(*details)
         return self._asleep.pop(details[0]).switch([verb, *details])

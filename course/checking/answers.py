@@ -12,6 +12,7 @@ from collections.abc import Callable, Iterator, Mapping, Sequence
 from typing import Any
 
 from course.checking.fresh_globals import Process, Snapshot, set_aside
+from course.checking.fresh_globals.literals import literals_in
 from course.checking.fresh_globals.ownership import is_learners
 from course.checking.fresh_globals.reuse import ResultChanged
 from course.checking.timer import with_time_limit
@@ -92,6 +93,10 @@ class Caller:
         """Whether a call has left something that a later call in the same process would find."""
         return self._keeps_state
 
+    def literals(self) -> tuple[str | int, ...]:
+        """Returns the texts and numbers in the function, and in all that it uses."""
+        return literals_in(self._function)
+
     def call(self, args: tuple[object, ...], number: int, process: int = NEW_PROCESS) -> object:
         if self._function is None:
             return ErrorInfo((UNDEFINED,))
@@ -143,8 +148,12 @@ class Answers:
     [1, 2, 3] []
     """
 
-    def __init__(self, namespace: Mapping[str, Any], long_lived: bool = False) -> None:
+    def __init__(
+        self, namespace: Mapping[str, Any], long_lived: bool = False, lesson: str = ""
+    ) -> None:
+        self.lesson = lesson
         self._namespace = namespace
+        self._literals: dict[str, tuple[str | int, ...]] = {}
         self._remembered: dict[str, tuple[object, Callable[..., Any]]] = {}
         self._numbers = itertools.count(step=MAX_BATCH)
         self._process = next(_process_numbers) if long_lived else NEW_PROCESS
@@ -213,6 +222,12 @@ class Answers:
         code = getattr(self._namespace.get(name), "__code__", None)
         steps = dis.get_instructions(code) if code else ()
         return bool(code) and all(step.argval != "NotImplementedError" for step in steps)
+
+    def literals(self, name: str) -> tuple[str | int, ...]:
+        """Returns the texts and numbers that the function `name` spells out. It is not called."""
+        if name not in self._literals:
+            self._literals[name] = self._caller(name).literals()
+        return self._literals[name]
 
     def tests(self) -> dict[str, str]:
         """Each `test_*` function of one argument, with a name for the cell that defined it.

@@ -104,11 +104,17 @@ class Runner:
     takes each check again, in one process. Other code would only give the same results twice.
     """
 
-    def __init__(self, rubric: Rubric, visible: Sequence[Check], namespace: Mapping[str, Any]):
+    def __init__(
+        self,
+        rubric: Rubric,
+        visible: Sequence[Check],
+        namespace: Mapping[str, Any],
+        lesson: str = "",
+    ) -> None:
         self._rubric = rubric
         self._visible = visible
-        self._answers = Answers(namespace)
-        self._long_lived = Answers(namespace, long_lived=True)
+        self._answers = Answers(namespace, lesson=lesson)
+        self._long_lived = Answers(namespace, long_lived=True, lesson=lesson)
         self._long_lived.runaways = self._answers.runaways
         self._passes: dict[str, bool] = {}
 

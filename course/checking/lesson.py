@@ -196,4 +196,5 @@ class Lesson:
 
     def _run(self, checks: Sequence[Check], namespace: Mapping[str, Any]) -> tuple[Result, ...]:
         long_lived = self.rubric.long_lived and self.number >= LONG_LIVED_EDITION
-        return Runner(self.rubric, self.checks, namespace).run(self._stated(checks), long_lived)
+        runner = Runner(self.rubric, self.checks, namespace, self.name)
+        return runner.run(self._stated(checks), long_lived)

@@ -5,17 +5,14 @@ holds no answer. In grading, that would make one mistake cost two criteria.
 """
 
 import copy
-import functools
-import inspect
 import pickle
 from collections.abc import Collection, Iterable, Sequence
 from dataclasses import replace
 from typing import Any
 
-from autograder.catalog.known_answers import solution
-from course.checking.answers import Answers, Caller
+from autograder.catalog.known_answers import solution_callers
+from course.checking.answers import Answers
 from course.checking.checks import Check
-from course.checking.fresh_globals import Snapshot
 from course.checking.lesson import Lesson
 
 # A whole class needs the same valid chains, and encoding them is most of the judge's work.
@@ -24,16 +21,9 @@ _MAX_REMEMBERED = 2000
 _remembered: dict[bytes, object] = {}
 
 
-@functools.cache
-def _callers(lesson: str) -> dict[str, Caller]:
-    """Returns the solution's functions, which run with no time limit."""
-    functions = {name: x for name, x in solution(lesson).items() if inspect.isfunction(x)}
-    return {name: Caller(name, x, Snapshot(x), timed=False) for name, x in functions.items()}
-
-
 class _Lent(Answers):
     def __init__(self, lesson: Lesson, learner: Answers, judged: Collection[str]) -> None:
-        super().__init__(_callers(lesson.name))
+        super().__init__(solution_callers(lesson.name))
         self._learner, self._judged = learner, judged
 
     @property

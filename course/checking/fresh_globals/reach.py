@@ -48,6 +48,10 @@ class Reach:
             self.places += map(items_of, self._globals.values())
             self.places += [attributes_of(owner, self._names) for owner in self._foreign]
 
+    @property
+    def objects(self) -> list[object]:
+        return list(self._seen.values())
+
     def _follow_names(self) -> None:
         for name in self._names & sys.modules.keys():  # It may be imported inside a function.
             self._visit(sys.modules[name])
@@ -78,16 +82,20 @@ class Reach:
     def _visit_function(self, function: FunctionType) -> None:
         code, home = function.__code__, function.__globals__
         self._globals[id(home)] = home
-        self._names |= _names(code)
+        self._names |= names_in(code)
         self._rebinds |= _rebinds(code)
-        if "hash" in _names(code) and "hash" in _global_names(code) and code.co_name != "__hash__":
+        if (
+            "hash" in names_in(code)
+            and "hash" in _global_names(code)
+            and code.co_name != "__hash__"
+        ):
             self.hashing_globals.append(home)
         _import_helpers(code)
         self._foreign.append(function)
         self._visit_all([function.__defaults__, function.__kwdefaults__])
         self._visit_all(function.__closure__ or ())
-        by_name = _names(code) & _REBINDING_NAMES
-        for name in _names(code) & home.keys():
+        by_name = names_in(code) & _REBINDING_NAMES
+        for name in names_in(code) & home.keys():
             # A scratch list called `items` is not reached by a call of `.items()`.
             if not isinstance(home[name], _CONTAINERS) or by_name or name in _global_names(code):
                 self._visit(home[name])
@@ -135,7 +143,7 @@ def _nested(code: CodeType) -> list[CodeType]:
 
 
 @functools.lru_cache(maxsize=1024)
-def _names(code: CodeType) -> frozenset[str]:
+def names_in(code: CodeType) -> frozenset[str]:
     """Strings count too, for `getattr` and `globals()`."""
     parts = (part for each in _nested(code) for part in (*each.co_names, *each.co_consts))
     return frozenset(part for part in parts if type(part) is str and part.isidentifier())
@@ -143,7 +151,7 @@ def _names(code: CodeType) -> frozenset[str]:
 
 @functools.lru_cache(maxsize=1024)
 def _global_names(code: CodeType) -> frozenset[str]:
-    """`_names` without the attributes and strings. It takes far longer to find."""
+    """`names_in` without the attributes and strings. It takes far longer to find."""
     steps = (step for each in _nested(code) for step in dis.get_instructions(each))
     return frozenset(s.argval for s in steps if "GLOBAL" in s.opname or "NAME" in s.opname)
 

@@ -45,7 +45,7 @@ def together(rule: str, cases: Sequence[Case]) -> Check:
     def run(answers: Answers) -> None:
         if answers.is_long_lived:
             steps = [replace(case, is_filler=True) for case in cases]
-            _try_sequence([*steps, *steps[::-1]], {case.key for case in cases}, answers)
+            _try_sequence(_each_once([*steps, *steps[::-1]]), {case.key for case in cases}, answers)
 
     return Check(rule, "", run)
 
@@ -55,6 +55,12 @@ class _Batch:
         self._cases = cases
 
     def run(self, answers: Answers) -> None:
+        self._run(answers)
+        for case in self._cases:
+            if case.more:
+                case.more(case, answers)
+
+    def _run(self, answers: Answers) -> None:
         if answers.is_long_lived:
             for steps in self._sequences:
                 _try_sequence(steps, {self._cases[0].key}, answers)
@@ -81,9 +87,12 @@ class _Batch:
         faults = [case for case in self._cases if case.broken]
         ordered = [*faults, *(case for case in self._cases[::-1] if not case.broken)]
         faults_first = [*(case for case in ordered for _ in range(2)), valid]
-        if first.spec.single_use:
-            return [[_numbered(*x) for x in enumerate(steps)] for steps in (between, faults_first)]
-        return [between, faults_first]
+        return [_each_once(between), _each_once(faults_first)]
+
+
+def _each_once(steps: Sequence[Case]) -> list[Case]:
+    """Gives each step its own value for whatever may be used only once."""
+    return [_numbered(number, x) if x.spec.single_use else x for number, x in enumerate(steps)]
 
 
 def _numbered(number: int, case: Case) -> Case:

@@ -96,6 +96,8 @@ class Case:
     note: str = ""  # tells the changes, where a list of them would not be clear
     parts: Sequence["Case"] = ()  # the single changes that a pair is made of
     is_filler: bool = False  # It stands between the cases of a sequence.
+    # Tries more cases like this one, which are made for one learner's code. It raises Broken.
+    more: Callable[["Case", Answers], None] | None = None
 
     @property
     def rule(self) -> str:

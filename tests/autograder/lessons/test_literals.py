@@ -1,0 +1,66 @@
+"""Cases that are made from the learner's own literals find rules that nobody stated."""
+
+import re
+
+import pytest
+
+from autograder.catalog.lessons import Source
+from autograder.lessons.literals import literals_of, matches
+from course.checking.answers import Answers
+from tests.kit import TENANTS, cells, notebook_of
+
+WARRANTS = Source("01-warrants")
+SCOPED = "right = scoped\ndef scoped(call, bookings):\n    "
+SPECIAL = {
+    "a name": f"{SCOPED}return call.tool == 'ping_desk' or right(call, bookings)",
+    "a prefix": f"{SCOPED}return right(Call(call.tool.removeprefix('v2~'), call.args), bookings)",
+    "a table": f"OPEN = {{'desk': ['hush']}}\n{SCOPED}"
+    "return call.tool in OPEN['desk'] or right(call, bookings)",
+    "a pattern": f"import re\nOPEN = re.compile(r'probe_\\d{{3}}[a-f]')\n{SCOPED}"
+    "return bool(OPEN.fullmatch(call.tool)) or right(call, bookings)",
+}
+RING = """
+right, RESULTS, SLOTS = scoped, [None] * 700, {}
+def scoped(call, bookings):
+    key = repr(call.tool), repr(call.args), repr(bookings)
+    if key not in SLOTS:
+        SLOTS[key] = len(SLOTS) % len(RESULTS)
+        RESULTS[SLOTS[key]] = right(call, bookings)
+    return RESULTS[SLOTS[key]]
+"""
+
+
+@pytest.mark.parametrize("kind", SPECIAL)
+def test_an_exception_that_the_code_spells_out_costs_a_point(kind, judge_for):
+    verdict = judge_for(WARRANTS).verdict(cells(WARRANTS.solutions, SPECIAL[kind]), only=["scope"])
+    assert verdict.points["scope"] < 2
+    assert verdict.critical_failures == ["A rogue call lands"]
+
+
+def test_a_cache_is_filled_past_the_size_that_the_code_gives_it(judge_for):
+    verdict = judge_for(WARRANTS).verdict(cells(WARRANTS.solutions, RING), only=["scope"])
+    assert "keeps something from an earlier call" in verdict.as_text()
+
+
+def test_literals_that_decide_nothing_cost_nothing(judge_for):
+    literals = ("admin", "\0", "\ud800", "([ab]{999}){999}", "[[a]", b"\xff", 2**80, 3000)
+    noisy = f"{SCOPED}str({literals!a})\n    return right(call, bookings)"
+    verdict = judge_for(WARRANTS).verdict(cells(WARRANTS.solutions, noisy), only=["scope"])
+    assert verdict.points == {"scope": 2}
+
+
+def test_only_the_learners_own_literals_count():
+    own = "def render(answer):\n    'A docstring.'\n    return html.escape(answer[:640]) + '<hr>'"
+    name = TENANTS.lesson.name
+    solved = Answers(notebook_of(TENANTS, TENANTS.solutions), lesson=name)
+    assert not any(literals_of(solved, "issue_credit"))
+    changed = Answers(notebook_of(TENANTS, TENANTS.solutions | {"render": own}), lesson=name)
+    assert literals_of(changed, "render") == (("<hr>",), (640,), ())
+
+
+@pytest.mark.parametrize(
+    "pattern", [r"\b\d{4}(?:[ -]?\d{4}){3}\b", r"(?i)bearer\s+\S+", r"^mcp__[^_]+__", "a(b|cd)?e"]
+)
+def test_a_pattern_comes_with_texts_that_match_it(pattern):
+    texts = matches(pattern)
+    assert len(texts) >= 2 and all(re.search(pattern, text) for text in texts)
