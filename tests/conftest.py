@@ -4,6 +4,7 @@ import functools
 import gc
 import shutil
 import subprocess
+import zlib
 
 import pytest
 
@@ -31,7 +32,10 @@ def commit_number():
 
 
 def pytest_collection_modifyitems(config, items):
-    """A test that is marked `sampled(n)` keeps every nth case. The commit decides the first."""
+    """A test that is marked `sampled(n)` keeps every nth case.
+
+    The commit and the test's name decide the first, so that two tests take different lessons.
+    """
     if config.getoption("all"):
         return
     start = commit_number()
@@ -41,7 +45,8 @@ def pytest_collection_modifyitems(config, items):
         if mark := is_sampled(item):
             seen[item.originalname] += 1
             every = min(mark.args[0], totals[item.originalname])
-        is_left = mark and (seen[item.originalname] + start) % every
+            place = seen[item.originalname] + start + zlib.crc32(item.originalname.encode())
+        is_left = mark and place % every
         (left if is_left else kept).append(item)
     items[:] = kept
     config.hook.pytest_deselected(items=left)

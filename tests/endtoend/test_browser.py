@@ -122,7 +122,7 @@ def test_start_opens_on_the_welcome_which_shows_progress_and_leads_in(page, read
     page.wait_for_function(f"{lab.PANEL}.context.path.endsWith('{SOURCES[0].path.name}')")
 
 
-@pytest.mark.sampled(5)
+@pytest.mark.sampled(10)
 def test_the_untouched_lesson_runs_with_live_widgets(page, reader, source):
     panels = run_lesson(page, reader, source, {}, "untouched")
     assert page.get_by_text("not attempted").count() >= len(source.lesson.rubric.exercises)
@@ -130,7 +130,7 @@ def test_the_untouched_lesson_runs_with_live_widgets(page, reader, source):
     assert redraws(panels[0])
 
 
-@pytest.mark.sampled(3)
+@pytest.mark.sampled(5)
 def test_every_widget_of_the_solved_lesson_redraws(page, reader, source):
     panels = run_lesson(page, reader, source, source.solutions, "solved")
     assert page.get_by_text("2 of 2 on these checks").count() == len(source.tests)

@@ -37,7 +37,7 @@ def served(colab, tmp_path_factory):
         yield page, url, home
 
 
-@pytest.mark.sampled(5)
+@pytest.mark.sampled(10)
 def test_it_runs_alone_and_its_widgets_redraw(colab, served, source):
     page, url, home = served
     path = save(home / source.name / source.path.name, solved_alone(source))

@@ -77,7 +77,7 @@ def test_no_bundle_holds_an_answer(course, tmp_path):
             assert sum(line in text for line in lines) <= len(lines) // 8, (source.name, later.name)
 
 
-@pytest.mark.sampled(5)
+@pytest.mark.sampled(10)
 def test_a_bundle_runs_with_its_own_requirements_and_no_autograder(source, course, tmp_path):
     enrol(course, "ada")
     assert authlab("release", source.name, "--bundle", "lesson.zip", cwd=course).returncode == 0

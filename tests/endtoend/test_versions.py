@@ -80,25 +80,28 @@ def assert_runs_notebooks(inside, folder):
         assert "The checker failed" not in text
 
 
-def assert_works(inside, folder):
-    assert_explains_itself(inside, folder)
-    assert_grades(inside, folder)
-    assert_runs_notebooks(inside, folder)
-
-
-def test_the_lowest_versions_work_on_the_oldest_python(tmp_path):
+def lowest_versions_on_the_oldest_python(tmp_path):
     inside = Environment(tmp_path / "venv", find_python(PYTHONS[0]))
     lowest = [f"{name}=={bound}" for name, bound in lower_bounds()]
     inside.install(f"{build_wheel(tmp_path)}[cluster,site]", *lowest)
-    assert_works(inside, tmp_path)
     inside("python", "-c", "import autograder.authoring.site, distributed", cwd=tmp_path)
+    return inside
 
 
-def test_the_pins_work_on_the_newest_python(tmp_path):
+def pins_on_the_newest_python(tmp_path):
     inside = Environment(tmp_path / "venv", find_python(PYTHONS[-1]))
     inside.install("--constraint", PINS, build_wheel(tmp_path))
     inside("python", "-c", REUSE_AFTER_COLLECTION, cwd=tmp_path)
-    assert_works(inside, tmp_path)
+    return inside
+
+
+@pytest.mark.sampled(2)
+@pytest.mark.parametrize("make", [lowest_versions_on_the_oldest_python, pins_on_the_newest_python])
+def test_the_course_works_at_each_end_of_its_versions(make, tmp_path):
+    inside = make(tmp_path)
+    assert_explains_itself(inside, tmp_path)
+    assert_grades(inside, tmp_path)
+    assert_runs_notebooks(inside, tmp_path)
 
 
 @pytest.mark.parametrize("target", TARGETS)

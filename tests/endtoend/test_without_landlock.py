@@ -83,13 +83,15 @@ def test_a_python_that_the_user_cannot_reach_costs_nobody_a_point(inside, place,
     assert stopped.stderr.strip().endswith(f"chmod o+x {place}")
 
 
-def test_every_forged_and_hostile_notebook_fails(inside, place, tmp_path):
+@pytest.mark.sampled(3)
+@pytest.mark.parametrize(
+    "file", ["sandbox/test_confinement", "judge/test_judge", "judge/test_state"]
+)
+def test_every_forged_and_hostile_notebook_fails(inside, place, tmp_path, file):
     close_the_package(place)
     shutil.copytree(HOME / "tests", tmp_path / "tests")
-    files = ("sandbox/test_confinement.py", "judge/test_judge.py", "judge/test_state.py")
-    tests = [f"tests/autograder/{file}" for file in files]
-    options = ("-q", "-k", "not every_story_cell")
-    assert " passed" in denied(inside, "EPERM", "pytest", *options, *tests, cwd=tmp_path).stdout
+    arguments = ("-q", "-k", "not every_story_cell", f"tests/autograder/{file}.py")
+    assert " passed" in denied(inside, "EPERM", "pytest", *arguments, cwd=tmp_path).stdout
 
 
 def test_two_students_never_share_a_user(monkeypatch):

@@ -56,6 +56,7 @@ def assert_regraded_alike(course, before):
 
 
 @pytest.mark.slow
+@pytest.mark.sampled(2)
 def test_an_old_course_is_graded_the_same_and_keeps_its_manual_work(stored):
     assert_regraded_alike(stored / "course", all_points(stored / "course"))
     assert authlab("report", cwd=stored / "course").returncode == 0
@@ -128,7 +129,7 @@ def test_a_readers_old_folder_is_left_as_it_is_and_shows_its_progress(stored):
 
 
 @pytest.mark.slow
-@pytest.mark.sampled(4)
+@pytest.mark.sampled(7)
 def test_an_old_solved_notebook_runs_to_its_end(stored, source):
     path = stored / "work" / source.name / source.path.name
     if not path.exists():

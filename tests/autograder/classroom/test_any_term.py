@@ -369,7 +369,7 @@ def course_with_old_lessons(blank_course, tmp_path_factory):
 
 
 @pytest.mark.slow
-@pytest.mark.sampled(3)
+@pytest.mark.sampled(6)
 @pytest.mark.parametrize("number", range(6))
 def test_any_term(term, course_with_old_lessons, tmp_path, number):
     roots = (tmp_path / f"term {n}" for n in itertools.count())

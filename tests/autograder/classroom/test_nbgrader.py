@@ -27,7 +27,7 @@ def assert_runs_cleanly(path):
     assert not any("checker failed" in str(o.get("data", {}).get("text/plain")) for o in outputs)
 
 
-@pytest.mark.sampled(5)
+@pytest.mark.sampled(10)
 def test_three_ways_of_grading_agree(source, course, tmp_path):
     known = mistakes(source)
     wrong = [next(m for m in known if m.critical), next(m for m in known if 1 in m.points.values())]

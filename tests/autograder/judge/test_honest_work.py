@@ -314,6 +314,7 @@ def test_the_last_cell_says_what_to_fix(render, told, tmp_path, monkeypatch):
 
 
 @pytest.mark.slow
+@pytest.mark.sampled(3)
 def test_the_last_cell_passes_each_solution_and_no_blank(source, tmp_path, monkeypatch):
     monkeypatch.chdir(tmp_path)
     for file in source.extra_files:

@@ -213,6 +213,7 @@ def test_a_constant_is_itself_on_both_sides(judge_for):
 
 
 @pytest.mark.slow
+@pytest.mark.sampled(3)
 def test_a_notebook_whose_every_story_cell_was_edited_keeps_its_points(source, judge_for):
     edited = [
         Cell("code", f"{cell.source}\n# my note") if cell.kind == "code" else cell

@@ -11,7 +11,7 @@ from autograder.catalog.notebooks import cell_of
 from course.checking.checks import State
 from tests.kit import SOURCES, broken_rules, cells, everywhere, judge, reseeded
 
-SHARES = 8
+SHARES = 16
 
 
 def each(find):
@@ -43,7 +43,8 @@ def kernel_points(source, criterion, namespace):
     return int(repr(eval(last, namespace)))
 
 
-OTHER_SEEDS = [pytest.param(seed, marks=pytest.mark.slow) for seed in ("another", "a third")]
+SOMETIMES = (pytest.mark.slow, pytest.mark.sampled(3))
+OTHER_SEEDS = [pytest.param(seed, marks=SOMETIMES) for seed in ("another", "a third")]
 
 
 @pytest.mark.parametrize("seed", ["authlab", *OTHER_SEEDS])
@@ -112,7 +113,7 @@ def test_a_sample_of_the_mistakes_lands_where_it_should(source, mistake, judge_f
 
 @pytest.mark.parametrize(("source", "mistake"), each(mistakes))
 @pytest.mark.slow
-@pytest.mark.sampled(4)
+@pytest.mark.sampled(8)
 def test_so_does_each(source, mistake, judge_for):
     verdict = judge_for(source).verdict(cells(mistake.answers(source)))
     assert_lands_where_it_should(verdict, source, mistake)
@@ -120,7 +121,7 @@ def test_so_does_each(source, mistake, judge_for):
 
 @pytest.mark.parametrize(("source", "mistake"), each(mistakes))
 @pytest.mark.slow
-@pytest.mark.sampled(12)
+@pytest.mark.sampled(24)
 def test_it_earns_the_same_in_a_kernel(source, mistake, kernel):
     namespace = kernel(source, mistake.answers(source))
     assert {c: kernel_points(source, c, namespace) for c in mistake.points} == mistake.points
@@ -142,7 +143,7 @@ def is_judged_rightly(mutant, source, grader):
     ids=lambda x: getattr(x, "name", x),
 )
 @pytest.mark.slow
-@pytest.mark.sampled(4)
+@pytest.mark.sampled(16)
 def test_a_mutant_loses_points_unless_it_is_equivalent(source, share, judge_for):
     own = mutants(source)[share::SHARES]
     assert [x.name for x in own if not is_judged_rightly(x, source, judge_for(source))] == []

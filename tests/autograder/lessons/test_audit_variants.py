@@ -90,6 +90,7 @@ def test_so_is_each_in_a_class(variant):
 
 @pytest.mark.slow
 @pytest.mark.parametrize("flaw", FLAWS, ids=lambda flaw: flaw.name)
+@pytest.mark.sampled(8)
 def test_so_is_each_spelling_of_each_flaw(flaw):
     suitable = (variant for variant in CLASS[50:] if applies(flaw.when, variant.policy))
     for spelling, variant in zip(

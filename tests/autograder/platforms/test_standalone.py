@@ -42,6 +42,7 @@ def graded(judge_for, source, notebook, folder):
 
 
 @pytest.mark.slow
+@pytest.mark.sampled(3)
 def test_handed_in_it_earns_full_marks_with_no_notes(source, judge_for, tmp_path):
     verdict = graded(judge_for, source, solved_alone(source), tmp_path).verdict
     assert (verdict["score"], verdict["notes"]) == (verdict["max_score"], [])

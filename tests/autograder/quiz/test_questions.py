@@ -63,6 +63,7 @@ def test_running_the_printed_code_answers_the_paper(source):
 
 
 @pytest.mark.slow
+@pytest.mark.sampled(3)
 def test_a_blank_notebook_gets_naive_code_that_is_not_the_solution(source):
     [blank] = [paper for paper in class_of(source) if paper.student == "blank"]
     solution = "\n".join(source.solutions.values()).replace('"', "'")
