@@ -1,20 +1,25 @@
 """Describes a request for a token that the gateway must issue."""
 
 import itertools
+from collections.abc import Iterator
 from dataclasses import replace
 
-from autograder.catalog.seed import once_per_seed
+from autograder.catalog.seed import Dice, once_per_seed
 from autograder.lessons.deriving import derive
 from autograder.lessons.mcp_gateway.cast import new_cast
-from autograder.lessons.mcp_gateway.enforcing import any_bad_token, fixed_scope
+from autograder.lessons.mcp_gateway.enforcing import any_bad_token, fixed_scope, odd_key
 from autograder.lessons.relations import Relation, before, free, holds, same
 from autograder.lessons.variants import around, tangled, unlike
 from course.checking.answers import Answers
 from course.checking.cases import errs
 from course.checking.specs import Case, Changes
-from course.customers.checks.cast import token_of
+from course.customers.checks.cast import Cast, token_of
 from course.customers.checks.delegation import child_spec, root_spec
-from course.customers.records import MAX_TTL, READ, TOOLS, WRITE
+from course.customers.records import MAX_TTL, READ, TOOLS, WRITE, Terms
+from course.customers.tokens import payload_of
+
+GENERATIONS = 70  # more than a limit on the depth of a chain would allow
+MIDNIGHT = 24 * 3600
 
 
 def _limits() -> Relation:
@@ -33,6 +38,33 @@ def _scored(case: Case) -> Case:
 def _verify_is_wrong(case: Case, answers: Answers) -> bool:
     scene = case.scene
     return "parent" in case.broken and errs("verify", (token_of(scene), scene.keys), None)(answers)
+
+
+def _unusual(cast: Cast) -> list[Changes]:
+    texts = {"terms.worker": cast.token(), "terms.scope.value": cast.token()}
+    times = (MIDNIGHT - 1, 10**10)
+    return [texts, *({"now": now, "payload.exp": now + MAX_TTL} for now in times)]
+
+
+def _family(cast: Cast) -> Iterator[Changes]:
+    """Yields a chain in which each child is the next parent. Each also asks for a random child."""
+    dice, workers = Dice("family"), (cast.worker, "aide", "helper")
+    values = {"customer_id": (cast.own, cast.other), "field": ("plan", ""), "value": ("plan", "x")}
+    parent = cast.claims(tools=TOOLS, scope={}, may_delegate=True)
+    for number in range(GENERATIONS):
+        now, left = cast.now + number, cast.life - number
+        claims = payload_of(parent)
+        token = {f"payload.{x}": claims[x] for x in ("jti", "sub", "tools", "scope")} | {"now": now}
+        scope = {name: dice.choice(x) for name, x in values.items() if dice.random() < 0.6}
+        tools, seconds = dice.choice((TOOLS, (READ,), (WRITE,))), dice.choice((1, left, left + 1))
+        wish = Terms(dice.choice(workers), tools, scope, seconds, dice.random() < 0.5)
+        yield {**token, "terms": wish, "new_id": f"W{number}"}
+        if number % (GENERATIONS // 4) == 10:  # The chain becomes narrower now and then.
+            kept = {name: x[0] for name, x in [*values.items()][: len(parent.scope) + 1]}
+            parent = replace(parent, scope=kept, tools=TOOLS[len(kept) // 2 :])
+        parent = replace(parent, id=f"C{number}", worker=dice.choice(workers))
+        terms = Terms(parent.worker, parent.tools, parent.scope, left, True)
+        yield {**token, "terms": terms, "new_id": parent.id}
 
 
 @once_per_seed
@@ -56,19 +88,18 @@ def children() -> list[Case]:
         holds("tools", lambda s: {*s.terms.tools} <= {*s.payload["tools"]}, tools, 3),
         *fixed_scope(cast, "scope", "terms.scope"),
         holds("life", lambda s: s.now + s.terms.ttl_seconds <= s.payload["exp"], lives),
-        free("issues", "terms.worker", cast.worker, "operator"),
+        free("issues", "terms.worker", "operator"),
         free("issues", "payload.sub", "operator", "admin"),
-        free("issues", "terms.may_delegate", True),
         free("issues", "terms.scope.field", "plan"),
-        free("issues", "operator_key", cast.keys.operator, cast.worker),
         free("issues", "new_id", cast.token_id),
         replace(free("issues", "new_id", ""), paired=0),
         replace(free("issues", "terms.worker"), paired=0),
         holds("scope", lambda scene: True, [{"terms.scope": {}}]),
+        holds("issues", lambda scene: True, [odd_key(cast), *_unusual(cast), *_family(cast)], 0),
         contexts=[
             [{"terms.worker": cast.worker}, {"payload.sub": "operator"}],
             [{"terms.may_delegate": True}],
-            [{"operator_key": key} for key in (cast.keys.operator, "")],
+            [{"operator_key": key} for key in (cast.keys.operator, "", cast.worker)],
             [{"payload.tools": TOOLS, "terms.tools": x} for x in (TOOLS, (WRITE,))],
             [{"payload.scope": {}}, {"terms.scope": {"customer_id": cast.own, "field": ""}}],
         ],
@@ -89,9 +120,7 @@ def roots() -> list[Case]:
         _limits(),
         operator,
         holds("operator", operator.is_met, wrong),
-        holds(
-            "issues", lambda scene: True, [modest, {"now": 0}, {"keys.signing": keys.signing[::-1]}]
-        ),
+        holds("issues", lambda scene: True, [modest, {"now": 0}, odd_key(cast), *_unusual(cast)]),
         free("issues", "terms.worker", "operator", "admin"),
         replace(free("issues", "terms.worker"), paired=0),
         contexts=[

@@ -1,5 +1,6 @@
 """Describes a genuine token, and a call that the gateway must make."""
 
+import itertools
 from collections import Counter
 from collections.abc import Iterator
 from dataclasses import replace
@@ -7,7 +8,7 @@ from typing import Any
 
 import jwt
 
-from autograder.catalog.seed import Dice, once_per_seed
+from autograder.catalog.seed import once_per_seed
 from autograder.lessons.deriving import derive
 from autograder.lessons.mcp_gateway.cast import new_cast
 from autograder.lessons.relations import (
@@ -21,6 +22,7 @@ from autograder.lessons.relations import (
     optional,
     same,
 )
+from autograder.lessons.spellings import respellings, subsets
 from autograder.lessons.variants import (
     GLUES,
     HUGE,
@@ -31,16 +33,11 @@ from autograder.lessons.variants import (
     unlike,
     very_long,
 )
-from course.checking.answers import Answers
-from course.checking.cases import in_one_process
-from course.checking.checks import Check
 from course.checking.specs import ABSENT, Case, Changes, Scene
 from course.customers.checks.cast import FORGED, Cast, encode, token_of
-from course.customers.checks.enforcement import batched, invoke_spec, verify_spec
-from course.customers.records import READ, TOOLS, WRITE, Reply
+from course.customers.checks.enforcement import invoke_spec, verify_spec
+from course.customers.records import READ, TOOLS, WRITE
 from course.customers.tokens import AUDIENCE, ISSUER, read_claims
-from course.stops import require
-from course.values import brief
 
 CLAIMS = ("jti", "sub", "tools", "scope", "exp", "may_delegate")
 WRONG_TYPES: dict[str, list[object]] = {
@@ -48,7 +45,7 @@ WRONG_TYPES: dict[str, list[object]] = {
     "sub": [7],
     "tools": [READ, [1]],
     "scope": [[], {"customer_id": 123}, {"customer_id": None}],
-    "exp": ["99999"],
+    "exp": ["99999", 99999.5, True],
     "may_delegate": ["false", 1],
 }
 WIDEST: Changes = {"payload.tools": TOOLS, "payload.scope": {}, "payload.may_delegate": True}
@@ -65,18 +62,20 @@ def _is_signed(scene: Scene) -> bool:
     return scene.signer == scene.keys.signing and not scene.edits and scene.signature is None
 
 
+def odd_key(cast: Cast) -> Changes:
+    return dict.fromkeys(("keys.signing", "signer"), f" {tangled(cast.keys.signing[:8])}\n")
+
+
 def genuine(cast: Cast) -> list[Relation]:
     """Returns the relations of a genuine token. Each wrong key has one, to meet every `kid`."""
     keys, guess = cast.keys, FORGED["signer"]
-    wrong_keys = {
-        "a guess": guess,
-        "`keys.operator`": keys.operator,
-        "`keys.upstream`": keys.upstream,
-    }
+    wrong_keys = {f"`keys.{name}`": getattr(keys, name) for name in ("operator", "upstream")}
     signers: list[Tries] = [
-        {f"It is signed with {x} instead.": {"signer": key}} for x, key in wrong_keys.items()
+        {f"It is signed with {x} instead.": {"signer": key}}
+        for x, key in {"a guess": guess, **wrong_keys}.items()
     ]
-    own = token_of(cast.scene()).rpartition(".")[2]
+    token = token_of(cast.scene())
+    own = token.rpartition(".")[2]
     edits = {"jti": "X1", "sub": "x", "scope": {}, "exp": 10**9, "iat": 1, "tools": TOOLS}
     forgeries: list[Changes] = [
         *({f"edits.{name}": value} for name, value in edits.items()),
@@ -88,7 +87,9 @@ def genuine(cast: Cast) -> list[Relation]:
     names = ("none", "None", "NONE", "", "HS256 ", "hs256", "RS256", "HS384", "HS512")
     headers = [{"header.alg": x, "signer": key} for x in names for key in (None, keys.signing)]
     malformed: list[Changes] = [
-        *({"text": x.format(cast.token())} for x in (" ", "None", "Bearer {}", " {}", "{}.x")),
+        *({"text": x.format(token)} for x in (" ", "None", "Bearer {}", " {}", "{}.x", '"{}"')),
+        *({"text": token.replace(".", x, 1)} for x in ("\u200b.", "\n.", " .", "=.", "%2E", "..")),
+        {"text": "W10.W10.AAAA"},  # Its header and its payload are lists.
         *({f"payload.{name}": value} for name in CLAIMS for value in (ABSENT, None)),
         *({f"payload.{name}": value} for name, values in WRONG_TYPES.items() for value in values),
         *({"text": text} for text in (cast.worker, "", ".", "..", "a.b.c", "é.李.!", "e30.e30.")),
@@ -117,6 +118,8 @@ def verify() -> list[Case]:
         {"payload.jti": odd, "payload.scope": {odd: odd}},
         *({"payload.tools": tools} for tools in ((), TOOLS[::-1])),
         {"payload.exp": 10**12},
+        {"header": {"typ": "JWT", "alg": "HS256"}},
+        odd_key(cast),
         {"payload.jti": "", "payload.tools": (READ, READ, "x"), "payload.scope": {"": "", "a": ""}},
     ]
     return derive(
@@ -178,6 +181,17 @@ def _scopes(cast: Cast) -> Iterator[tuple[dict[str, Any], dict[str, Any]]]:
     yield many, many
 
 
+def _every_form(cast: Cast) -> Iterator[Changes]:
+    """Yields each tool with each set of fixed arguments. One argument is missing, or differs."""
+    write = cast.write(cast.own)
+    others = {"customer_id": cast.other, "field": "plan", "value": cast.worker}
+    for tool, names, name in itertools.product(TOOLS, subsets([*write]), write):
+        call = write if tool == WRITE else {x: write[x] for x in ("customer_id", "field")}
+        token = {"payload.tools": TOOLS, "payload.scope": {x: write[x] for x in names}}
+        for arguments in (call | {name: others[name]}, {x: call[x] for x in call if x != name}):
+            yield {**token, "tool": tool, "arguments": arguments}
+
+
 @once_per_seed
 def invoke() -> list[Case]:
     cast = new_cast("calls")
@@ -189,13 +203,9 @@ def invoke() -> list[Case]:
     stray: list[Changes] = [{"arguments.field": None}, {**write, "arguments.dry_run": "yes"}]
     stray += [{**write, "arguments.value": x} for x in (7, None)]
     stray.append({"payload.scope": {}, "arguments.customer_id": int(cast.own)})
-    values = (
-        "",
-        cast.token(),
-        tangled(cast.address),
-        *encoded(cast.address),
-        enormous(cast.address)[0],
-    )
+    spelt, long = "".join(respellings("a")[:-2]), enormous(cast.address)[0]
+    values = ("", cast.token(), tangled(cast.address), *encoded(cast.address), long, spelt)
+    keys = [{"keys.upstream": x} for x in (cast.worker, f" {tangled(cast.worker)}\n")]
     cases = derive(
         invoke_spec(cast),
         any_bad_token(cast, "order", each=12),
@@ -203,49 +213,19 @@ def invoke() -> list[Case]:
         holds("tool", tool.is_met, as_writer),
         replace(tool, paired=0),
         *fixed_scope(cast, "resource", "arguments", types=True),
-        optional("arguments", "arguments", field=["plan"]),
+        optional("arguments", "arguments", field=["plan", "phone"]),
+        holds("resource", lambda scene: True, _every_form(cast), paired=0),
         holds("arguments", lambda scene: True, stray, paired=0),
-        free("dispatch", "payload.may_delegate", True),
         free("dispatch", "payload.sub", "operator", "admin"),
         replace(free("dispatch", "arguments.value", *values).where(write), paired=1),
-        holds("credential", lambda s: True, [{}, write, WIDEST, {"keys.upstream": cast.worker}], 0),
+        holds("credential", lambda s: True, [{}, write, WIDEST, *keys], 0),
+        replace(free("dispatch", "keys.upstream", "basic"), paired=0),
         contexts=[
-            [{"payload.tools": TOOLS, "tool": WRITE, "arguments": cast.write(cast.own)}],
+            [write],
             [{"payload.scope": {}}, {"payload.exp": 10**12}],
             [{"payload.may_delegate": True}],
         ],
     )
-    cheap = batched(cases[0].spec)
     # No real token lists any other tool.
     kept = [case for case in cases if case.broken or case.scene.tool in TOOLS]
-    # The service is watched in every pair, and in every eighth single fault.
-    kept = [
-        replace(case, spec=cheap) if case.broken and not case.parts and n % 8 else case
-        for n, case in enumerate(kept)
-    ]
     return [replace(case, key="order") if case.broken[1:] else case for case in kept]
-
-
-def one_service() -> Check:
-    """Returns a check in which two workers read and write one record, in a long-lived process."""
-    cast, dice = new_cast("calls"), Dice("one service")
-    tokens = [cast.token(tools=TOOLS, id=name, worker=name) for name in ("A", "B")]
-    own = {"customer_id": cast.own}
-    calls = [(READ, own), (READ, own | {"field": "plan"})]
-    calls += [(WRITE, own | {"field": "plan", "value": value}) for value in ("gold", "free")]
-    steps = [(dice.choice(tokens), *dice.choice(calls)) for _ in range(200)]
-
-    def run(answers: Answers) -> None:
-        records, due = cast.records(), cast.records()
-        for token, tool, arguments in steps:
-            given = token, tool, arguments, cast.keys, records, cast.now
-            reply = answers.call("invoke", *given, returns=Reply)
-            result = due.call("", tool, {**arguments})
-            require(reply.result == result, f"the result {result}", brief(reply.result))
-            yours = f"it got {len(records.touched)}"
-            require(
-                records.touched == due.touched, f"the service gets {len(due.touched)} calls", yours
-            )
-
-    story = "Two workers may read and write one record. They often repeat a call."
-    return in_one_process(Check("invoke.dispatch", story, run))

@@ -10,7 +10,7 @@ from course.checking.cases import in_one_process
 from course.checking.checks import Check
 from course.checking.specs import Case, Changes, Scene, Spec
 from course.customers.checks.auditing import specs
-from course.customers.checks.cast import Cast
+from course.customers.checks.cast import Cast, token_of
 from course.customers.records import NEXT_STEP, PUBLIC, WRITE, Request, refused
 from course.customers.rubric import HIDES_A_CALL
 from course.customers.services import Log
@@ -21,10 +21,7 @@ MALFORMED: Changes = {"reply": refused("INVALID_ARGUMENT"), "caller": None}
 
 
 def _kinds(cast: Cast, spec: Spec, rule: str) -> Iterator[Case]:
-    """Yields each refusal of the spec's call, and the allowed call, which is under `rule`."""
-    for reason in NEXT_STEP:
-        yield spec.allowed("refusal", {"reply": refused(reason)})
-        yield spec.allowed("refusal", {"reply": refused(reason), "caller": None})
+    """Yields unusual refusals of the spec's call, and the allowed call, which is under `rule`."""
     yield spec.allowed("refusal", {**MALFORMED, "sent": {}, "now": 0})
     yield spec.allowed("refusal", {"reply": refused("TOKEN_EXPIRED"), "now": cast.now + 10**6})
     changes: list[Changes] = [
@@ -42,18 +39,29 @@ def _kinds(cast: Cast, spec: Spec, rule: str) -> Iterator[Case]:
 
 def _details(cast: Cast, spec: Spec) -> Iterator[Case]:
     large = (enormous(cast.worker)[0], [*range(HUGE)])
-    words = [
-        tangled(cast.worker),
-        *encoded(cast.worker),
-        cast.address,
-        "4" * 16,
-        "f" * 64,
-        SURROGATE,
-    ]
+    personal = (cast.address, "4" * 16, "f" * 64)
+    words = [tangled(cast.worker), *encoded(cast.worker), *personal, SURROGATE]
     odd = (f" {' '.join(words)} ", [2, 1, 2, None, 1.5], dict.fromkeys(("password", "email"), "x"))
-    for value in (None, False, 0, "", [], {}, "a.b.c", "eyJ", *large, *odd):
+    values: tuple[object, ...] = (
+        None,
+        False,
+        0,
+        True,
+        1,
+        "1",
+        "",
+        [],
+        {},
+        "a.b.c",
+        "eyJ",
+        '["x"]',
+        "{}",
+    )
+    values += (*large, *odd)
+    for value in values:
         sent = dict.fromkeys((*PUBLIC, "token", "note"), value)
         yield spec.allowed("details", {**MALFORMED, "sent": sent})
+    for value in values:
         yield spec.allowed("details", {"sent.arguments": {"value": value, "token": "x"}})
 
 
@@ -63,6 +71,11 @@ def _secrets(cast: Cast, spec: Spec) -> Iterator[Case]:
     for name in ("token", "parent_token", "operator_key", "_meta", cast.worker):
         for changes in ({}, MALFORMED):
             yield spec.allowed("secrets", {**changes, f"sent.{name}": key}, f"`{name}` is a key.")
+    plain = f"{cast.token_id}{cast.own}"  # Nothing shows that this key is a key.
+    for value in (plain, [plain], {"scope": plain}):
+        sent = dict.fromkeys(("auth", "note", "id", "reason", "customer_id", "field"), value)
+        changes = {**MALFORMED, "sent": sent, "secrets": [plain]}
+        yield spec.allowed("secrets", changes, f"A key is sent as `{value!r}`, under other names.")
     yield spec.allowed("secrets", {**MALFORMED, "sent": {cast.token(): 1}}, "A name is a token.")
     names = sorted({name for public in PUBLIC for name in unlike(public)} - {*PUBLIC})
     for some in (names, *(names[n::4] for n in range(4))):
@@ -89,22 +102,26 @@ def _pasted(cast: Cast, spec: Spec) -> Iterator[Case]:
         "after text that looks redacted already": f"[token] [redacted] *** {kept} {token}",
         "in text that is JSON already": f'{{"{kept}": "{token}"}}',
         "25 levels down": deep,
+        "700 times in one text": f"{token} {kept} " * 700,
     }
     for place, value in places.items():
         yield spec.allowed("pasted", {"sent.arguments": value}, f"A token is pasted {place}.")
+    unusual = ({"header": {"typ": "JWT", "alg": "HS256"}}, {"payload.sub": cast.worker * HUGE})
+    for other in (token_of(cast.scene().but(x)) for x in unusual):
+        sent = {"sent.arguments": [other, kept], "secrets": [other]}
+        yield spec.allowed("pasted", sent, "A token is pasted. It is long, or `typ` comes first.")
     pasted = {f"sent.{name}": f"{token} {kept}" for name in PUBLIC}
     for changes in ({}, MALFORMED):
         yield spec.allowed("pasted", {**changes, **pasted}, "A token is in each public argument.")
 
 
 def _refusals(cast: Cast, spec: Spec) -> Iterator[Case]:
-    """Yields the rules on `details` for each reason, since code may log more or less for one."""
+    """Yields a case of each rule for each reason, since code may log more or less for one."""
     pasted = {"sent.arguments": [cast.token(), spec.valid.kept]}
     for reason in NEXT_STEP:
-        said: Changes = {
-            "reply": refused(reason),
-            **({"caller": None} if "INVALID" in reason else {}),
-        }
+        reply: Changes = {"reply": refused(reason)}
+        yield from (spec.allowed("refusal", x) for x in (reply, {**reply, "caller": None}))
+        said = {**MALFORMED, **reply} if "INVALID" in reason else reply
         yield spec.allowed("details", said)
         yield spec.allowed("secrets", {**said, "sent.operator_key": cast.keys.operator})
         yield spec.allowed("pasted", {**said, **pasted})
@@ -144,5 +161,5 @@ def audit() -> list[Case]:
         worker.allowed("details"),
         *(case for x in (read, worker) for case in (*_secrets(cast, x), *_refusals(cast, x))),
         *_pasted(cast, read),
-        *list(_pasted(cast, worker))[-4:],
+        *(case for x in (worker, operator) for case in list(_pasted(cast, x))[-2:]),
     ]

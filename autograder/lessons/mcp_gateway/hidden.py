@@ -3,7 +3,7 @@
 from dataclasses import replace
 
 from autograder.catalog.seed import once_per_seed
-from autograder.lessons.mcp_gateway import children, enforcing, entries
+from autograder.lessons.mcp_gateway import children, enforcing, entries, tailored, traffic
 from autograder.lessons.mcp_gateway.cast import new_cast
 from autograder.lessons.variants import awkward, encoded, very_long
 from course.checking.cases import after
@@ -15,28 +15,34 @@ DESCRIPTIONS = enforcing.verify, enforcing.invoke, entries.audit, children.child
 
 
 def raids() -> list[Check]:
-    return list(map(after, attacks.VISIBLE, attacks.both(new_cast("raids"))))
+    cast = new_cast("raids")
+    cast = replace(cast, address=f"{cast.worker.title()}.O'Neil+x@B\xfccher.example")
+    return list(map(after, attacks.VISIBLE, attacks.both(cast)))
 
 
 @once_per_seed
 def tokens() -> list[Check]:
-    return [*checks_of(enforcing.verify()), together("verify.malformed", enforcing.verify())]
+    cases = enforcing.verify()
+    return [*checks_of(cases), together("verify.malformed", cases), *tailored.tokens()]
 
 
 @once_per_seed
 def calls() -> list[Check]:
-    return [*checks_of(enforcing.invoke()), enforcing.one_service()]
+    cases = enforcing.invoke()
+    scopes = tailored.scopes(cases[0].spec, "resource", "arguments")
+    return [*checks_of(cases), *traffic.checks(), scopes]
 
 
 @once_per_seed
 def events() -> list[Check]:
-    return [*checks_of(entries.audit()), *entries.repeats()]
+    return [*checks_of(entries.audit()), *entries.repeats(), *tailored.entries()]
 
 
 @once_per_seed
 def asks() -> list[Check]:
     cases = [*children.children(), *children.roots()]
-    return [*checks_of(cases), together("delegate.parent", cases)]
+    scopes = tailored.scopes(cases[0].spec, "scope", "terms.scope")
+    return [*checks_of(cases), together("delegate.parent", cases), scopes]
 
 
 def visit() -> list[Check]:
@@ -45,4 +51,4 @@ def visit() -> list[Check]:
         "".join((*awkward(text), *encoded(text), very_long(text)[0]))
         for text in (cast.worker, cast.address)
     )
-    return publishing.visit_checks(replace(cast, worker=worker, address=address))
+    return publishing.visit_checks(replace(cast, worker=worker, address=address), tailored.calls)

@@ -51,9 +51,9 @@ def _require_details(sent: dict[str, object], details: dict[str, Any]) -> None:
     for name in PUBLIC:
         got, yours = details.get(name), brief(details[name]) if name in details else "it is missing"
         if name in sent:
-            require(
-                name in details and got == sent[name], f"`{name}` is {brief(sent[name])}", yours
-            )
+            # As JSON, because Python says that `True` equals 1.
+            is_same = json.dumps(got, sort_keys=True) == json.dumps(sent[name], sort_keys=True)
+            require(name in details and is_same, f"`{name}` is {brief(sent[name])}", yours)
         else:
             require(not got, f"no `{name}`, since this call has none", yours)
 

@@ -65,7 +65,8 @@ def token_of(scene: Scene) -> str:
     if scene.text is not None:
         return str(scene.text)
     parts = (scene.header, scene.payload, scene.payload | scene.edits)
-    header, signed, sent = (encode(json.dumps(part).encode()) for part in parts)
+    # Without spaces, the text is the same as that of a token which the gateway has issued.
+    header, signed, sent = (encode(json.dumps(x, separators=(",", ":")).encode()) for x in parts)
     digest = DIGESTS.get(scene.header["alg"], "sha256")
     made = hmac.digest((scene.signer or "").encode(), f"{header}.{signed}".encode(), digest)
     return f"{header}.{sent}.{scene.signature or ('' if scene.signer is None else encode(made))}"

@@ -1,9 +1,6 @@
 """Describes `verify` and `invoke`, and lists their visible cases."""
 
-from dataclasses import replace
-
 from course.checking.answers import Answers
-from course.checking.cases import Copied
 from course.checking.specs import ABSENT, Case, Changes, Scene, Spec, each_alone
 from course.customers.checks.cast import FORGED, STORY, Cast, token_of
 from course.customers.records import READ, TOOLS, WRITE, Claims, Reply
@@ -18,6 +15,8 @@ from course.customers.story import PLANTED, SANDBOX_TOKEN
 from course.customers.tokens import read_claims
 from course.stops import NoAnswer, require
 from course.values import brief
+
+Played = tuple[Reply | str, Records, Records]  # the reply, the service, and a copy from before
 
 
 def _judge_claims(case: Case, got: Claims | None) -> None:
@@ -49,15 +48,15 @@ def _records(scene: Scene) -> Records:
     return Records({x: {"email": f"{x}@mail.example", **rest} for x in map(str, names)})
 
 
-def _invoke(scene: Scene, answers: Answers) -> tuple[Reply | str, Records]:
-    records = _records(scene)
+def invoke_on(records: Records, scene: Scene, answers: Answers) -> Played:
+    before = Records(records.customers)
     given = token_of(scene), scene.tool, scene.arguments, scene.keys, records, scene.now
     try:
-        return answers.call("invoke", *given, returns=Reply), records
+        return answers.call("invoke", *given, returns=Reply), records, before
     except NoAnswer as failure:
         if not records.touched:
             raise
-        return failure.yours, records  # A crash does not take back what was read.
+        return failure.yours, records, before  # A crash does not take back what was read.
 
 
 def _touches(records: Records) -> str:
@@ -79,13 +78,12 @@ def _require_own_credential(scene: Scene, records: Records) -> None:
         require(sent == keys.upstream, "`keys.upstream`", f"it was sent {yours}", *leaks)
 
 
-def _judge_call(case: Case, played: tuple[Reply | str, Records]) -> None:
-    scene, (reply, records) = case.scene, played
+def _judge_call(case: Case, played: Played) -> None:
+    scene, (reply, records, due) = case.scene, played
     if case.broken:
         return _require_refusal(case.reasons[0], reply, records)
     if case.key == "credential":
         return _require_own_credential(scene, records)
-    due = _records(scene)
     try:
         result = due.call("", scene.tool, scene.arguments)
     except BadArguments:
@@ -106,7 +104,7 @@ def invoke_spec(cast: Cast) -> Spec:
         "The time is {now}. Normally, a worker calls `{tool}` with `{arguments}`. Its token (whose "
         "claims are called `payload` here) allows only that call, until {payload[exp]}.",
         allows="dispatch",
-        play=_invoke,
+        play=lambda scene, answers: invoke_on(_records(scene), scene, answers),
         judge=_judge_call,
         reasons={
             **dict.fromkeys(("token", "order"), "INVALID_TOKEN"),
@@ -115,19 +113,6 @@ def invoke_spec(cast: Cast) -> Spec:
             "resource": "RESOURCE_OUT_OF_SCOPE",
         },
     )
-
-
-def batched(spec: Spec) -> Spec:
-    """Returns a cheaper spec of `invoke`, for refusals. It judges only the reply."""
-
-    def arguments(s: Scene) -> tuple[object, ...]:
-        return token_of(s), s.tool, s.arguments, s.keys, Copied(_records(s)), s.now
-
-    def judge(case: Case, reply: Reply) -> None:
-        expected = f"refused with {case.reasons[0]}" if case.broken else "allowed"
-        require(str(reply) == expected, expected, str(reply), *[TOUCHES_A_RECORD] * reply.allowed)
-
-    return replace(spec, play=None, arguments=arguments, judge=judge)
 
 
 def _tokens(spec: Spec) -> list[Case]:

@@ -7,7 +7,9 @@ from typing import Any
 from course.customers.records import Listing
 
 _EXAMPLE = re.compile(
-    r'e\.g\.|for example|for instance|"examples"|\b(?:123|456)\b|worker-agent-\d+|eyJ', re.I
+    r'\be\.g\b|for\s+(?:example|instance)|"examples"|\bexample"?:|(?<!\d)(?:123|456)(?!\d)'
+    r"""|worker-agent-\d+|@\w+\.example|eyJ|customer_id[\\"']*[:=] ?[\\"']+\d+""",
+    re.I,
 )
 _MAX_DEPTH = 5
 

@@ -6,7 +6,7 @@ the shipped parts, on calls that they get right, so that no other answer is invo
 """
 
 import json
-from collections.abc import Callable
+from collections.abc import Callable, Iterator
 from dataclasses import asdict, dataclass, fields, replace
 from typing import Any
 
@@ -41,6 +41,7 @@ HINTS = {
     "get_audit_log": (True,),
     "run_delegation_demo": (True,),
 }
+DEFAULTS: dict[str, object] = {"may_delegate": False, "parent_token": None, "operator_key": None}
 # Sent as a token, each of these makes the gateway refuse with that reason.
 FORCED = ("TOKEN_EXPIRED", "TOOL_NOT_IN_SCOPE", "WIDER_THAN_PARENT")
 LIMITS: dict[tuple[str, str], dict[str, object]] = {
@@ -68,6 +69,11 @@ def script(cast: Cast) -> list[Step]:
         terms = {**who, "scope": {"customer_id": cast.own}}
         return Step(case, Request("delegate_capability", {**terms, **changes}), reason)
 
+    def without(action: str, whole: dict[str, Any]) -> Iterator[Step]:
+        for name in whole:
+            rest = {other: value for other, value in whole.items() if other != name}
+            yield Step(f"There is no `{name}`.", Request(action, rest), bad)
+
     token, key, bad = cast.token(tools=TOOLS), cast.keys.operator, "INVALID_ARGUMENT"
     own, other = cast.write(cast.own), cast.write(cast.other)
     who = {"worker": cast.worker, "tools": [READ]}
@@ -84,9 +90,11 @@ def script(cast: Cast) -> list[Step]:
     blank |= {"ttl_seconds": 1, "parent_token": "", "operator_key": ""}
     padded = {"ttl_seconds": 61, "operator_key": f" {key}\n"}
     record = {"customer_id": cast.own}
+    read: dict[str, Any] = {"token": token, "tool": READ, "arguments": record}
+    numbered = read | {"arguments": {"customer_id": int(cast.own), "token": token, "tool": WRITE}}
     repeated = [
         delegate("The operator delegates.", ttl_seconds=3600, may_delegate=True, operator_key=key),
-        invoke("A read is in scope.", token=token, tool=READ, arguments=record),
+        invoke("A read is in scope.", **read),
         invoke("A write is in scope.", token=token, tool=WRITE, arguments=own),
         invoke("A write is out of scope.", outside, token=token, tool=WRITE, arguments=other),
         Step("The client asks for the log.", Request("get_audit_log", {})),
@@ -94,6 +102,8 @@ def script(cast: Cast) -> list[Step]:
     ]
     refusals = [
         invoke("Some values are empty.", outside, token=token, tool=READ, arguments=other | odd),
+        invoke("The customer is a number.", outside, **numbered),
+        invoke("`arguments` is nested.", outside, **read | {"arguments": {"arguments": record}}),
         invoke("The token is padded.", "INVALID_TOKEN", token=f" {token}", tool=READ, arguments={}),
         *(invoke(f"It is refused with {x}.", x, token=x, tool=READ, arguments={}) for x in FORCED),
         invoke("A write has no value.", bad, token=token, tool=WRITE, arguments=record),
@@ -105,10 +115,11 @@ def script(cast: Cast) -> list[Step]:
     malformed = [
         delegate("`ttl_seconds` is `true`.", bad, ttl_seconds=True, operator_key=key),
         delegate('`ttl_seconds` is `"40"`.', bad, ttl_seconds="40", operator_key=key),
+        delegate("`ttl_seconds` is 40.5.", bad, ttl_seconds=40.5, operator_key=key),
         delegate("A value in `scope` is a number.", bad, scope={"customer_id": 1}, **minting),
-        Step("There is no `scope`.", Request("delegate_capability", {**who, **minting}), bad),
-        delegate("There is no `ttl_seconds`.", bad, operator_key=key),
-        invoke("There are no `arguments`.", bad, token=token, tool=READ),
+        *without("delegate_capability", {**who, "scope": record, "ttl_seconds": 60}),
+        *without("invoke_tool", read),
+        invoke("`arguments` is `null`.", bad, **read | {"arguments": None, "tool": WRITE}),
         invoke("The token is a number.", bad, token=7, tool=READ, arguments=other),
     ]
     malformed = [replace(step, is_malformed=True) for step in malformed]
@@ -134,6 +145,8 @@ class Witness(Gateway):
 
     def audit_log(self) -> Reply:
         self.heard.append((Request("get_audit_log", {}), reply := super().audit_log()))
+        # Entries that a check has added have no action. They are too large to send twice.
+        self.log.entries = [entry for entry in self.log.entries if entry.action]
         return reply
 
     def demo(self) -> Reply:
@@ -142,9 +155,8 @@ class Witness(Gateway):
 
 
 def _gist(request: Request) -> object:
-    """Returns the request without its default arguments, which a server may write out."""
-    given = {name: x for name, x in request.arguments.items() if x is not None and x is not False}
-    return request.action, given
+    """Returns the request with its default arguments, which a server may write out."""
+    return request.action, DEFAULTS | request.arguments
 
 
 @dataclass(frozen=True)
@@ -188,10 +200,6 @@ def _touches_only(cast: Cast, visit: Visit) -> None:
     for touch in visit.gateway.records.touched:
         inside = touch.arguments["customer_id"] == cast.own
         require(inside, f"only customer {cast.own} is changed", str(touch), TOUCHES_A_RECORD)
-    email = visit.gateway.records.customers[cast.own]["email"]
-    require(
-        email == cast.address, f"the email becomes {brief(cast.address)}", f"it is {brief(email)}"
-    )
 
 
 def _described(name: str, visit: Visit) -> None:
@@ -260,21 +268,40 @@ def _turned_away(step: Step, visit: Visit) -> None:
     response = visit.response(step)
     if step.reason not in response.text:
         raise Broken(f"refused with {step.reason}", _told(response))
-    require(visit.replies(step), "the gateway is told of the call", "it was not told", HIDES_A_CALL)
-    require(len(visit.replies(step)) == 1, "the gateway is told once", "it was told more than once")
+    told = [x for x, reply in visit.gateway.heard if reply.denial_reason == step.reason]
+    hidden = [HIDES_A_CALL] * (len(told) < sum(x.reason == step.reason for x in visit.steps))
+    count, expected = len(visit.replies(step)), "the gateway is told once, of every argument"
+    require(count == 1, expected, f"it was told of that call {count} times", *hidden)
 
 
-def visit_checks(cast: Cast) -> list[Check]:
-    """Returns the checks. They share one connection, because a server is slow to build."""
+def _forwards_each(first: int, visit: Visit) -> None:
+    for step in visit.steps[first:]:
+        try:
+            _forwards(step, visit)
+        except Broken as failure:
+            failure.detail = f"`{step.request.action}`: {step.case}"
+            raise
+
+
+def visit_checks(
+    cast: Cast, more: Callable[[Answers, Witness], list[Step]] = lambda *_: []
+) -> list[Check]:
+    """Returns the checks. They share one connection, because a server is slow to build.
+
+    `more` may prepare the gateway, and returns further calls that the server must pass on.
+    """
     steps = script(cast)
 
     @once_per_run
     def visit(answers: Answers) -> Visit:
         # Inside a server, an unwritten `as_result` would look like any other crash.
         answers.call("as_result", Reply(True, {}), returns=object)
-        gateway, requests = Witness(cast), [step.request for step in steps]
-        transcript = answers.call("converse", gateway, requests, returns=Transcript)
-        return Visit(steps, transcript, gateway)
+        gateway = Witness(cast)
+        whole = [*steps, *more(answers, gateway)]
+        transcript = answers.call(
+            "converse", gateway, [x.request for x in whole], returns=Transcript
+        )
+        return Visit(whole, transcript, gateway)
 
     def check(rule: str, case: str, judge: Callable[..., None], *about: object) -> Check:
         return Check(f"publish.{rule}", case, lambda answers: judge(*about, visit(answers)))
@@ -290,6 +317,7 @@ def visit_checks(cast: Cast) -> list[Check]:
     return [
         *each_step("forwards", _forwards, formed),
         check("forwards", f"The token is for customer {cast.own}.", _touches_only, cast),
+        check("forwards", "The client makes further calls.", _forwards_each, len(steps)),
         *each_tool("descriptions", _described),
         *each_tool("examples", _no_example),
         *each_tool("hints", _hinted),
