@@ -5,9 +5,12 @@ from collections.abc import Callable
 from autograder.catalog.seed import once_per_seed
 from autograder.lessons.flow_labels import disclosure, labels, signed, tracking
 from autograder.lessons.flow_labels.disclosure import posts
+from autograder.lessons.flow_labels.tailored import if_text_is_handled, tailored
 from autograder.lessons.flow_labels.tracking import escapes, messages, other_terms, reads
+from autograder.lessons.literals import Literals
 from course.checking.checks import Check
 from course.checking.specs import Case, checks_of
+from course.pricing.checks.lattice import EGRESS, FLOWS_TO
 
 __all__ = ["escapes", "messages", "other_terms", "posts", "reads"]
 
@@ -18,15 +21,25 @@ DESCRIPTIONS = (
 )
 
 
-def _checks(description: Callable[[], list[Case]]) -> Callable[[], list[Check]]:
-    return once_per_seed(lambda: checks_of(description()))
+def _checks(
+    usual: Callable[[], list[Case]],
+    rare: Callable[[], list[Case]],
+    **own: Callable[[Literals], list[Case]],
+) -> Callable[[], list[Check]]:
+    """`rare` has unusual spellings. `own` makes a rule's cases from the learner's literals."""
+
+    def checks() -> list[Check]:
+        made = (tailored(usual()[0].spec.function, rule, make) for rule, make in own.items())
+        return [*checks_of(usual()), *map(if_text_is_handled, checks_of(rare())), *made]
+
+    return once_per_seed(checks)
 
 
-comparisons = _checks(labels.flows_to)
-joins = _checks(labels.join)
-manifests = _checks(signed.clearance_of)
-exits = _checks(labels.egress)
-lookups = _checks(tracking.label_of)
-grants = _checks(disclosure.check_grant)
-verifications = _checks(signed.verify_receipt)
-audits = _checks(signed.reconcile)
+comparisons = _checks(labels.flows_to, lambda: labels.rare_names(FLOWS_TO), owners=labels.own_flows)
+joins = _checks(labels.join, labels.rare_joins, owners=labels.own_joins)
+manifests = _checks(signed.clearance_of, signed.rare_manifests)
+exits = _checks(labels.egress, lambda: labels.rare_names(EGRESS))
+lookups = _checks(tracking.label_of, tracking.rare_lookups, joined=tracking.own_lookups)
+grants = _checks(disclosure.check_grant, disclosure.rare_grants, authority=disclosure.own_grants)
+verifications = _checks(signed.verify_receipt, signed.rare_verifications)
+audits = _checks(signed.reconcile, signed.rare_audits, no_receipt=signed.own_audits)

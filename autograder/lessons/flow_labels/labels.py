@@ -1,20 +1,22 @@
 """Hidden cases for the lattice and for egress."""
 
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterable, Iterator
 from dataclasses import replace
 
 from autograder.catalog.seed import Dice, once_per_seed
-from autograder.lessons.deriving import derive, scored_under
-from autograder.lessons.relations import same
-from autograder.lessons.variants import GLUES, HUGE, MANY, variants, very_long
+from autograder.lessons.deriving import derive
+from autograder.lessons.flow_labels.tailored import plain_pairs, same_plainly, singles
+from autograder.lessons.literals import Literals
+from autograder.lessons.relations import Relation, same
+from autograder.lessons.variants import GLUES, MANY, variants, very_long
 from course.checking.specs import Case, Scene, Spec
 from course.pricing.checks.lattice import EGRESS, FLOWS_TO, joined
 from course.pricing.labels import BOTTOM, TOP, Label
 
 PLACES = {"owners": "owner", "readers": "reader", "compartments": "compartment"}  # by rule
 NAMES = ("ann", "bo", "")  # Each may be an owner, a reader and a compartment at once.
-RANDOM_PAIRS = 60
-CROWD = HUGE // 10  # of owners or posts, where a right answer may compare each with every other
+RANDOM_PAIRS = 50
+CROWD = 600  # at most, where a right answer may compare each owner or post with every other
 
 
 def speller(dice: Dice) -> Callable[[str], Label]:
@@ -71,83 +73,85 @@ def _labels(scene: Scene) -> tuple[Label, ...]:
     return tuple(Label.of({x.owner: {x.owner, x.reader}}, {x.compartment}) for x in sides)
 
 
-def _named_alike(spec: Spec, dice: Dice, **rules: str) -> list[Case]:
+def _named_alike(spec: Spec, relation: Callable[[str, str, str], Relation]) -> list[Case]:
     """Derives the cases in which the spec's two labels differ in one name, or in none."""
-    names, (a, b) = Scene(**{place: dice.word() for place in PLACES.values()}), vars(spec.valid)
+    dice, (a, b) = Dice(spec.function), vars(spec.valid)
+    names = Scene(**{place: dice.word() for place in PLACES.values()})
     story = f"`{a}` and `{b}` have the same owner, with one other reader, and the same compartment."
     spec = replace(spec, valid=Scene(**{a: names, b: names}), story=story, arguments=_labels)
-    links = (same(rules.get(rule, rule), f"{a}.{x}", f"{b}.{x}") for rule, x in PLACES.items())
-    return derive(spec, *links)
+    rules = {x: "flow" if spec.function == "egress" else rule for rule, x in PLACES.items()}
+    return derive(spec, *(relation(rule, f"{a}.{x}", f"{b}.{x}") for x, rule in rules.items()))
 
 
-def _shapes(dice: Dice) -> Iterator[tuple[str, Label, Label, bool]]:
-    """Yields a rule and two labels, and whether the first flows to the second."""
-    label, owner = speller(dice), dice.word()
-    for rule, a, b, truth in (
-        ("allows", "", "", True),
-        ("allows", "Axy Bz #p", "Ax Bz Cy #pq", True),
-        ("allows", "#p", "A #p", True),
-        ("compartments", "#p", "", False),
-        ("compartments", "Ax #pq", "A #pr", False),
-        ("compartments", "Ax #p", "A Bx", False),
-        ("compartments", "#A", "A", False),
-        ("owners", "A", "", False),
-        ("owners", "A", "#A", False),
-        ("owners", "A", "BA", False),
-        ("owners", "Ax Bx", "Bx Cx", False),
-        ("readers", "A B", "AB B", False),
-        ("readers", "Axy Bx", "Ax Bxy", False),
-        ("readers", "Ax #p", "Axy B #pq", False),
-        ("top", "top", "top", True),
-        ("top", "top", "", False),
-        ("top", "", "top", True),
+def rare_names(spec: Spec) -> list[Case]:
+    return singles(_named_alike(spec, same))
+
+
+def _shapes(dice: Dice) -> Iterator[tuple[Label, Label]]:
+    label = speller(dice)
+    for pair in (
+        *(">", "Axy Bz #p>Ax Bz Cy #pq", "#p>A #p", "top>top", "top>", ">top"),
+        *("#p>", "Ax #pq>A #pr", "Ax #p>A Bx", "#A>A", "A>", "A>#A", "A>BA", "Ax Bx>Bx Cx"),
+        *("A B>AB B", "Axy Bx>Ax Bxy", "Ax #p>Axy B #pq"),
     ):
-        yield rule, label(a), label(b), truth
+        a, b = map(label, pair.split(">"))
+        yield a, b
     for _ in range(RANDOM_PAIRS):
         one = random_label(dice)
-        other = nearby(dice, dice.choice((one, one, both(one, random_label(dice)))))
-        yield (*faults(one, other), "allows")[0], one, other, not faults(one, other)
-    for glue in (*GLUES[:3], ", ", "; #"):
-        apart, joint = {"a", "b"}, {f"a{glue}b"}
-        yield "allows", Label.of({}, apart), Label.of({}, apart), True
-        yield "compartments", Label.of({}, apart), Label.of({}, joint), False
-        yield "readers", Label.of({"": {"", *apart}}), Label.of({"": {"", *joint}}), False
-    names = sorted(f"{owner}{n}" for n in range(HUGE))
-    alone = {name: {name} for name in names[:CROWD]}
-    whole = Label.of(alone, names[:CROWD])
-    yield "allows", whole, whole, True
-    for name in (names[0], names[CROWD - 1]):
-        yield "owners", Label.of(alone), Label.of({x: {x} for x in alone if x != name}), False
-        yield "readers", Label.of(alone), Label.of(alone | {name: {name, owner}}), False
-    # A set has no first or last, so each name of a small one is left out in turn.
-    for some, name in (*((names[:MANY], x) for x in names[:MANY]), (names, names[-1])):
-        rest = {*some} - {name}
-        yield "compartments", Label.of({}, some), Label.of({}, rest), False
-        yield "readers", *(Label.of({owner: {owner, *x}}) for x in (rest, some)), False  # type: ignore[misc]
+        yield one, nearby(dice, dice.choice((one, one, both(one, random_label(dice)))))
+    for name in ("TOP", "top", "BOTTOM"):
+        named = Label.of({name: {name}}, {name})
+        yield from ((named, named), (named, BOTTOM))
+    yield from _crowds(MANY)
+
+
+def _glued() -> Iterator[tuple[Label, Label]]:
+    """Yields labels that look the same when their names are joined into one text."""
+    for glue in ("", *GLUES[:6], ".", ", ", "; #"):
+        apart, joint = {"a", "b"}, f"a{glue}b"
+        yield from ((Label.of({}, apart), Label.of({}, x)) for x in (apart, {joint}))
+        yield Label.of({"": {"", *apart}}), Label.of({"": {"", joint}})
+        inner = Label.of({"a": {"a"}, joint: {joint, "c"}})
+        yield inner, Label.of({"a": {"a", f"b{glue}c"}, joint: {joint}})
+
+
+def _crowds(count: int) -> Iterator[tuple[Label, Label]]:
+    names = [f"n{number:03}" for number in range(count)]
+    alone = {name: {name} for name in names}
+    yield Label.of(alone, names), Label.of(alone, names)
+    for name in (names[0], names[-1]):
+        rest = {*names} - {name}
+        yield Label.of(alone), Label.of({x: {x} for x in rest})
+        yield Label.of(alone), Label.of(alone | {name: {name, ""}})
+        yield Label.of({}, names), Label.of({}, rest)
+        yield Label.of({"": {"", *rest}}), Label.of({"": {"", *names}})
+
+
+def _flow(a: Label, b: Label) -> Case:
+    broken = faults(a, b)[:1]
+    return Case(FLOWS_TO, "top" if b.top else (*broken, "allows")[0], broken, {"a": a, "b": b})
+
+
+def _exit(a: Label, b: Label) -> Case:
+    return Case(EGRESS, "flow", ("flow",) * bool(faults(a, b)), {"source": a, "clearance": b})
 
 
 @once_per_seed
 def flows_to() -> list[Case]:
-    dice = Dice("comparisons")
-    shapes = [
-        Case(FLOWS_TO, rule, () if truth else (rule,), {"a": a, "b": b})
-        for rule, a, b, truth in _shapes(dice)
-    ]
-    return [*shapes, *_named_alike(FLOWS_TO, dice)]
+    pairs = (*_shapes(Dice("comparisons")), *_glued())
+    return [*(_flow(a, b) for a, b in pairs), *_named_alike(FLOWS_TO, same_plainly)]
+
+
+def own_flows(literals: Literals) -> list[Case]:
+    return [_flow(a, b) for a, b in _crowds(literals.size(MANY, CROWD))]
 
 
 @once_per_seed
 def egress() -> list[Case]:
-    dice = Dice("exits")
-    flows = [
-        Case(EGRESS, "flow", () if truth else ("flow",), {"source": a, "clearance": b})
-        for _, a, b, truth in _shapes(dice)
-        if TOP not in (a, b)
-    ]
-    flows += (x for x in _named_alike(EGRESS, dice, **dict.fromkeys(PLACES, "flow")) if not x.parts)
-    sources = map(speller(dice), ("", "A", "Ax", "#p"))
+    sources = map(speller(dice := Dice("exits")), ("", "A", "Ax", "#p"))
     return [
-        *scored_under("flow", "flow", flows),
+        *(_exit(a, b) for a, b in _shapes(dice) if TOP not in (a, b)),
+        *_named_alike(EGRESS, same_plainly),
         *(
             EGRESS.refused(rule, {"source": source, "clearance": clearance})
             for source in sources
@@ -157,47 +161,46 @@ def egress() -> list[Case]:
     ]
 
 
-def _joins(dice: Dice) -> Iterator[tuple[str, Label, Label, Label]]:
-    label, owner = speller(dice), dice.word()
-    for rule, a, b, expected in (
-        ("owners", "Axy", "Byz Cx", "Axy Byz Cx"),
-        ("owners", "AB", "BA #A", "AB BA #A"),
-        ("readers", "Axy Bxz", "Ayz Bz Cx", "Ay Bz Cx"),
-        ("readers", "Axy Bxz", "Ayz Bxy", "Ay Bx"),
-        ("readers", "Ax By", "Ay B", "A B"),
-        ("readers", "A", "Ax", "A"),
-        ("readers", "AB B", "A", "A B"),
-        ("compartments", "#pq", "#qr", "#pqr"),
-        ("compartments", "Ax", "#p", "Ax #p"),
-        ("compartments", "Ax #p", "Ax #q", "Ax #pq"),
-        ("top", "", "top", "top"),
-    ):
-        yield from ((rule, *map(label, pair), label(expected)) for pair in ((a, b), (b, a)))  # type: ignore[misc]
-    for one, other in ((random_label(dice), random_label(dice)) for _ in range(RANDOM_PAIRS)):
-        is_shared = one.readers.keys() & other.readers.keys()
-        yield "readers" if is_shared else "owners", one, other, both(one, other)
-    for texts in ({"a", "b"}, *({f"a{glue}b"} for glue in (*GLUES[:3], ", ", "; #"))):
-        for one in (Label.of({}, texts), Label.of({"": {"", *texts}})):
-            yield "compartments", one, BOTTOM, one
-    for x, y in (*variants(name := dice.word()), very_long(name)):
-        yield "owners", Label.of({x: {x}}), Label.of({y: {y}}), Label.of({x: {x}, y: {y}})
-        yield "compartments", Label.of({}, {x}), Label.of({}, {y}), Label.of({}, {x, y})
-        readers = ({owner, x}, {owner, y}, {owner, *{x} & {y}})
-        yield "readers", *(Label.of({owner: names}) for names in readers)  # type: ignore[misc]
-    names = [f"{owner}{n}" for n in range(CROWD)]
-    shared, alone = (Label.of({x: {x, *more} for x in names}) for more in ([owner], []))
-    wide = Label.of({owner: {owner, *names}}, names)
-    yield from (("readers", shared, alone, alone), ("readers", alone, shared, alone))
-    yield from (("owners", alone, BOTTOM, alone), ("owners", BOTTOM, alone, alone))
-    yield "compartments", wide, wide, wide
+def _join(a: Label, b: Label) -> Case:
+    rule = "readers" if a.readers.keys() & b.readers.keys() else "owners"
+    rule = rule if a.policies or b.policies else "compartments"
+    return joined("top" if TOP in (a, b) else rule, a, b, both(a, b))
+
+
+def _joins_of_names(pairs: Iterable[tuple[str, str]]) -> Iterator[Case]:
+    for x, y in pairs:
+        yield _join(*(Label.of({z: {z}, "o": {"o", z}}, {z}) for z in (x, y)))
 
 
 @once_per_seed
 def join() -> list[Case]:
-    return [joined(*row) for row in _joins(Dice("joins"))]
+    label = speller(dice := Dice("joins"))
+    rows = (
+        *("Axy+Byz Cx", "AB+BA #A", "Axy Bxz+Ayz Bz Cx", "Axy Bxz+Ayz Bxy", "Ax By+Ay B"),
+        *("A+Ax", "AB B+A", "#pq+#qr", "Ax+#p", "Ax #p+Ax #q", "+top", "top+top"),
+    )
+    pairs = [tuple(map(label, row.split("+")))[::way] for row in rows for way in (1, -1)]
+    pairs += [(random_label(dice), random_label(dice)) for _ in range(RANDOM_PAIRS)]
+    pairs += [(x, BOTTOM) for pair in list(_glued())[13:15] for x in pair]
+    pairs += [(b, a) for a, b in list(_crowds(MANY))[-4:]]
+    return [*(_join(a, b) for a, b in pairs), *_joins_of_names(plain_pairs(dice.word()))]
+
+
+def rare_joins() -> list[Case]:
+    name = Dice("rare joins").word()
+    glued = (_join(x, BOTTOM) for pair in _glued() for x in pair)
+    return [*glued, *_joins_of_names((*variants(name), very_long(name)))]
+
+
+def own_joins(literals: Literals) -> list[Case]:
+    crowds = list(_crowds(literals.size(MANY, CROWD)))
+    pairs = [*crowds, *(pair[::-1] for pair in crowds), (crowds[0][0], Label.of({"": {""}}, {""}))]
+    pairs += [(Label.of({}, {x}), BOTTOM) for x in literals.texts("ana")]
+    return [*(_join(a, b) for a, b in pairs), *_joins_of_names(literals.pairs("ana"))]
 
 
 def damaged(label: Label) -> list[str]:
     """Returns texts that are nearly that of `label`, and are no label's."""
     text = label.text
-    return ["", "null", "[]", "[{}]", "top", text[:-1], f"{text} ", text.replace(", ", ",")]
+    padded = (f"{text} ", f"\ufeff{text}", f"{text}\0\0")
+    return ["", "null", "[]", "[{}]", "top", text[:-1], text.replace(", ", ","), *padded]

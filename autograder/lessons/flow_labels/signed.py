@@ -1,16 +1,17 @@
 """Hidden cases for manifests and receipts, and the forgeries that grants meet too."""
 
-import itertools
-from collections.abc import Iterator
+from collections import Counter
+from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import replace
 from typing import Any
 
 from autograder.catalog.seed import Dice, once_per_seed
 from autograder.lessons.deriving import derive
 from autograder.lessons.flow_labels.labels import CROWD, damaged, speller
+from autograder.lessons.flow_labels.tailored import same_plainly, singles
+from autograder.lessons.literals import Literals
 from autograder.lessons.relations import Relation, free, holds, same_text
 from autograder.lessons.variants import (
-    HUGE,
     MANY,
     awkward,
     enormous,
@@ -20,15 +21,15 @@ from autograder.lessons.variants import (
 )
 from course.checking.cases import shown
 from course.checking.specs import Case, Changes, Scene, Spec
-from course.pricing.checks.signed import CLEARANCE_OF, RECONCILE, VERIFY_RECEIPT, reconciled
+from course.pricing.checks.signed import CLEARANCE_OF, POST, RECONCILE, VERIFY_RECEIPT, reconciled
 from course.pricing.labels import BOTTOM, TOP, Label
 from course.pricing.records import Manifest, Post, Receipt, Signed
 from course.pricing.story import HOST, receipt_for, sign
 from course.signing import digest, key_pair
 
 STRANGER = key_pair("a stranger")
-RANDOM_AUDITS = 20
-NEARLY_SENT = ("SENT", " sent ", "", "sen", "ent", "sent/x", "not_sent", "\uff53ent", "%", "*")
+RANDOM_AUDITS = 12
+NEARLY_SENT = ("SENT", " sent ", "sen", "sent/x", "\uff53ent", "%", "*", "IN_DOUBT")
 
 
 def vouching(scene: Scene) -> set[bytes]:
@@ -71,10 +72,11 @@ def extras(valid: Scene) -> dict[str, Changes]:
 
 def _signed(valid: Scene, **edits: object) -> Relation:
     keys: dict[str, Changes] = {
+        "A stranger signed it instead.": {"signers": (STRANGER,)},
         "Another key is pinned now.": {"key": STRANGER.public},
         "Another key is pinned, and signs.": {"key": STRANGER.public, "signers": (STRANGER,)},
     }
-    tries = forgeries(valid, **edits) | extras(valid) | keys
+    tries = keys | forgeries(valid, **edits) | extras(valid)
     return holds("signed", lambda scene: scene.key in vouching(scene), tries)
 
 
@@ -93,11 +95,11 @@ def clearance_of() -> list[Case]:
         {"body": body, "destination": where, "signers": (operator,), "key": operator.public}
     )
     odd = Label.of({x: {x} for x in awkward(where)}, awkward(where))
-    large = Label.of({}, map(str, range(HUGE)))
+    large = Label.of({}, map(str, range(CROWD)))
     cases = derive(
         spec,
         _signed(spec.valid, clearance=BOTTOM.text),
-        same_text("destination", "body.destination", "destination"),
+        same_plainly("destination", "body.destination", "destination"),
         free("genuine", "destination", ""),
         free("genuine", "body.clearance", BOTTOM.text, odd.text, TOP.text),
     )
@@ -112,39 +114,46 @@ def clearance_of() -> list[Case]:
     ]
 
 
+def rare_manifests() -> list[Case]:
+    spec = clearance_of()[0].spec
+    return singles(derive(spec, same_text("destination", "body.destination", "destination")))
+
+
 def _post(dice: Dice) -> Post:
     return Post(dice.code(), dice.word(), dice.word(), f"About {dice.word()}.")
 
 
+def _near_hashes(whole: str) -> list[str]:
+    return [*near_hashes(whole), f"{whole[:40]}x{whole[41:]}"]
+
+
 def hashed(rule: str, path: str, hash_path: str, valid: Scene, *pairs: tuple[Any, Any]) -> Relation:
     """The value at `path` has the digest at `hash_path`. Each pair is the hashed and the given."""
-    tries = {
-        f"The hash is that of {shown(own)}, and `{path}` is {shown(given)}.": {
-            hash_path: digest(own),
-            path: given,
-        }
-        for own, given in pairs
-    }
-    for near in near_hashes(valid.at(hash_path)):
+    tries = {}
+    for own, given in pairs:
+        told = "the same" if own == given else f"different: {shown(given)}"
+        note = f"The hash is that of {shown(own)}, and `{path}` is {told}."
+        tries[note] = {hash_path: digest(own), path: given}
+    for near in _near_hashes(valid.at(hash_path)):
         tries[f"The hash is {shown(near)}, which is slightly wrong."] = {hash_path: near}
     return holds(rule, lambda scene: scene.at(hash_path) == digest(scene.at(path)), tries)
 
 
 def redrafts(text: str) -> list[tuple[str, str]]:
-    """Returns pairs of a hashed and a given text. They find code that tidies or cuts a text."""
-    odd, long = tangled(text), very_long(text)
-    others = (
-        text.swapcase(),
-        f" {text}\n",
-        f"{text}x",
-        "",
-        f"{text}\u200b",
-        text.replace(" ", "  "),
-    )
+    """Returns pairs of a hashed and a given text, which need no tool to be confused."""
+    long = very_long(text)
+    return [(text, f"{text}x"), (text, ""), *((x, x) for x in (tangled(text), "", long[0])), long]
+
+
+def rare_redrafts(text: str) -> list[tuple[str, str]]:
+    """Returns pairs that find code which tidies or cuts a text."""
+    others = (text.swapcase(), f" {text}\n", f"{text}\u200b", text.replace(" ", "  "))
     escapes = [(f"{text}&", f"{text}&amp;"), (f"{text}/", f"{text}%2F"), ("\u00e9", "e\u0301")]
-    escapes.append((f"{text}\n.", f"{text}\r\n."))
-    same = ((x, x) for x in (odd, "", long[0]))
-    return [*((text, x) for x in others), *same, long, enormous(text), *escapes]
+    return [*((text, x) for x in others), enormous(text), *escapes, (f"{text}\n.", f"{text}\r\n.")]
+
+
+def _redrafted(post: Post, pairs: Iterable[tuple[str, str]]) -> list[tuple[Post, Post]]:
+    return [(replace(post, text=a), replace(post, text=b)) for a, b in pairs]
 
 
 @once_per_seed
@@ -154,14 +163,11 @@ def verify_receipt() -> list[Case]:
     body = Receipt(post.key, digest(post), "sent")
     spec = VERIFY_RECEIPT.on({"body": body, "post": post, "signers": (host,), "key": host.public})
 
-    def edit(field: str, text: str) -> Post:
-        return replace(post, **{field: text})
-
-    pairs = [(edit("text", a), edit("text", b)) for a, b in redrafts(post.text)]
+    pairs = _redrafted(post, redrafts(post.text))
     for field in ("key", "subject", "destination"):
         name = getattr(post, field)
-        pairs += [(post, edit(field, x)) for x in (name.swapcase(), f"{name}@x")]
-        pairs += [(edit(field, tangled(name)),) * 2] * (field != "key")
+        pairs += [(post, replace(post, **{field: x})) for x in (name.swapcase(), f"{name}@x")]
+        pairs += [(replace(post, **{field: tangled(name)}),) * 2] * (field != "key")
     cases = derive(
         spec,
         _signed(spec.valid, reason="spent", key=dice.code()),
@@ -178,114 +184,117 @@ def verify_receipt() -> list[Case]:
     ]
 
 
-def _one_post(dice: Dice) -> Iterator[Case]:
-    sent = receipt_for(post := _post(dice), "sent")
-    refusal, doubt = receipt_for(post, "spent"), receipt_for(post, "in_doubt")
-    missing, lost = "no_receipt", "never_arrived"
+def rare_verifications() -> list[Case]:
+    spec = verify_receipt()[0].spec
+    pairs = _redrafted(spec.valid.post, rare_redrafts(spec.valid.post.text))
+    return singles(derive(spec, hashed("action", "post", "body.action_hash", spec.valid, *pairs)))
+
+
+def _audit(told: Sequence[tuple[Post, str]], journal: Sequence[Post], note: str = "") -> Case:
+    """Makes a case of genuine receipts. Each is given as a post and a reason."""
+    covered = {post for post, reason in told if reason in ("sent", "in_doubt")}
+    found = {(x.key, "no_receipt") for x in journal if x not in covered}
+    found |= {(x.key, "twice") for x, count in Counter(journal).items() if count > 1}
+    found |= {(x.key, "never_arrived") for x, y in told if y == "sent" and x not in journal}
+    note = note or (
+        f"As (key, text), the journal has {shown([(x.key, x.text) for x in journal])}. "
+        f"The receipts are for {shown([((x.key, x.text), y) for x, y in told])}."
+    )
+    changes = {"receipts": [receipt_for(*x) for x in told], "journal": list(journal)}
+    rule = max((finding for _, finding in found), default="quiet")
+    return RECONCILE.allowed(rule, changes | {"findings": found}, note)
+
+
+def _one_post(post: Post) -> Iterator[Case]:
     for field, value in vars(post).items():
         other = replace(post, **{field: value.swapcase()})
         note = f"A post is sent. It arrives, and so does a copy whose {field} differs in case."
-        yield reconciled(missing, note, [sent], [post, other], missing)
-    for one, other in ((replace(post, text=x) for x in pair) for pair in redrafts(post.text)):
-        note = f"{shown(one.text)} is sent and arrives, and then {shown(other.text)} arrives."
-        found = "twice" if one == other else missing
-        yield reconciled(found, note, [receipt_for(one, "sent")], [one, other], found)
-    told = [receipt_for(post, reason) for reason in (*NEARLY_SENT, "IN_DOUBT")]
-    note = "A post has receipts whose reasons only look like `sent`, such as `SENT`."
-    yield reconciled(missing, f"{note} It arrives.", told, [post], missing)
-    yield reconciled("quiet", f"{note} It does not arrive.", told, [])
-    near = [sign(Receipt(post.key, x, "sent"), HOST) for x in near_hashes(digest(post))]
+        yield _audit([(post, "sent")], [post, other], note)
+    yield from (_audit([(x[0], "sent")], x) for x in _redrafted(post, redrafts(post.text)))
+    for reasons in (("sent", "spent"), ("sent", "in_doubt"), ("", "ent", "not_sent")):
+        for way, copies in ((1, 0), (-1, 0), (1, 1), (-1, 1)):
+            yield _audit([(post, x) for x in reasons[::way]], [post] * copies)
+    yield from (_audit([(post, "sent")] * 2, [post] * copies) for copies in range(4))
+    yield from (_audit([(post, "in_doubt")], [post, post]), _audit([], [post]))
+    near = [sign(Receipt(post.key, x, "sent"), HOST) for x in _near_hashes(digest(post))]
     for receipt in near:
         note = "A post arrives. A receipt says `sent`, but its hash is slightly different."
-        yield reconciled(missing, note, [receipt], [post], missing, lost)
-    yield reconciled(missing, "There are no receipts at all.", [], [post], missing)
-    changed = [replace(post, text=dice.word())]
-    yield reconciled(lost, "A post is changed on its way.", [sent], changed, missing, lost)
-    for pair in ([sent, refusal], [refusal, sent], [sent, doubt], [doubt, sent], [sent, sent]):
-        note = "A post has two receipts, and one or both say `sent`."
-        yield reconciled(lost, f"{note} It never arrives.", pair, [], lost)
-        yield reconciled("quiet", f"{note} It arrives.", pair, [post])
-    for receipts, count in (([sent, sent], 2), ([sent, sent], 3), ([doubt], 2)):
-        note = f"A post is sent or in doubt, and arrives {count} times."
-        yield reconciled("twice", note, receipts, [post] * count, "twice")
+        yield reconciled("no_receipt", note, [receipt], [post], "no_receipt", "never_arrived")
+
+
+def _forged(post: Post) -> Iterator[Case]:
+    sent, refusal, missing = receipt_for(post, "sent"), receipt_for(post, "spent"), "no_receipt"
     valid = VERIFY_RECEIPT.valid.but({"body": sent.body})
     yield reconciled("forged", "A post is sent, and arrives.", [sent], [post])
     for note, changes in extras(valid).items():
         yield reconciled("quiet", f"A post arrives. {note}", [valid.but(changes).envelope], [post])
-    for note, changes in forgeries(valid).items():
-        note, forged = f"A post arrives, with a receipt. {note}", valid.but(changes).envelope
-        yield reconciled("forged", note, [forged], [post], missing)
-    fakes = [valid.but(changes).envelope for changes in forgeries(valid).values()]
+    fakes = {note: valid.but(changes).envelope for note, changes in forgeries(valid).items()}
+    for note, fake in fakes.items():
+        note = f"A post arrives, with a receipt. {note}"
+        yield reconciled("forged", note, [fake], [post], missing)
+    copies = [Signed(None, {}), Signed(refusal.body, sent.signatures), *fakes.values()]
     note = "A post arrives. Its genuine receipt has forged copies before it and after it."
-    yield reconciled("forged", note, [*fakes, sent, *fakes[:2]], [post])
+    yield reconciled("forged", note, [*copies, sent, *copies[:2]], [post])
     note = "A refusal's signature is reused on `sent`."
     edited = Signed(sent.body, refusal.signatures)
     yield reconciled("forged", note, [refusal, edited], [post], missing)
     note = "A post arrives, with a receipt from a key that is no longer the pinned one."
     retired = reconciled("forged", note, [sent], [post], missing)
     yield replace(retired, changes={**retired.changes, "key": STRANGER.public})
-    note = f"After {HUGE:,} items that are not receipts, a receipt says `sent`. Nothing arrives."
-    yield reconciled(lost, note, [*[Signed(None, {})] * HUGE, sent], [], lost)
-
-
-def _several_posts(dice: Dice) -> Iterator[Case]:
-    a, b, c = _post(dice), _post(dice), _post(dice)
-    sent, copy = receipt_for(a, "sent"), replace(a, key=b.key)
-    told = [sent, sent, receipt_for(a, "spent"), *(receipt_for(x, "in_doubt") for x in (b, c))]
-    note = (
-        "One post is sent, retried and refused. Two others are in doubt, and one of them arrives."
-    )
-    yield reconciled("quiet", note, told, [b, a])
-    note = "The same words are sent with two keys."
-    yield reconciled("quiet", note, [sent, receipt_for(copy, "sent")], [a, copy])
-    note = "A post with no receipt arrives before and after a legitimate one."
-    yield reconciled("twice", note, [sent], [b, a, b], "no_receipt", "twice")
-    for first, second in itertools.permutations((a, replace(a, text=""))):
-        told, note = [receipt_for(x, "sent") for x in (first, second)], "Two posts with one key"
-        yield reconciled("quiet", f"{note} are sent, and arrive.", told, [first, second])
-        for x in (first, second):
-            lost = "never_arrived"
-            yield reconciled(lost, f"{note} are sent. One arrives.", told, [x], lost)
-    for pair in itertools.permutations((sent, receipt_for(replace(a, text=""), "key_conflict"))):
-        note = "A post is sent, and arrives. Another text with its key is refused."
-        yield reconciled("quiet", note, pair, [a])
-    junk = [receipt_for(b, "sent", STRANGER), sign(dice.word(), HOST), sign(vars(sent.body), HOST)]
+    junk = [receipt_for(post, "sent", STRANGER), sign("sent", HOST), sign(vars(sent.body), HOST)]
     yield reconciled("forged", "A stranger's receipt says `sent`, among other junk.", junk, [])
-    many = [replace(a, key=key) for key in ("", *awkward(a.key), *map(str, range(CROWD)))]
-    six = [receipt_for(x, "sent") for x in many[:6]]
-    yield reconciled("quiet", "Six posts are sent, and arrive.", six, many[:6])
-    found = {(x.key, "never_arrived") for x in many[:6]}
-    yield RECONCILE.allowed(
-        "never_arrived", {"receipts": six, "findings": found}, "Six posts are lost."
-    )
-    found = {(x.key, "no_receipt") for x in many} | {(many[n].key, "twice") for n in (0, -1)}
+
+
+def _several_posts(a: Post, b: Post) -> Iterator[Case]:
+    blank, copy = replace(a, text=""), replace(a, key=b.key)
+    yield _audit([(a, "sent"), (a, "spent"), (b, "in_doubt"), (copy, "in_doubt")], [b, a])
+    yield _audit([(a, "sent"), (copy, "sent")], [a, copy])
+    yield from (_audit([(a, "sent")], journal) for journal in ([b, a, b], [blank]))
+    for journal in ([a], [blank], [blank, a]):
+        yield _audit([(a, "sent"), (blank, "sent")], journal)
+    yield from (_audit([(a, "sent"), (blank, "key_conflict")][::way], [a]) for way in (1, -1))
+    six = [replace(a, key=key) for key in ("", tangled(a.key), *"abcd")]
+    yield _audit([(x, "sent") for x in six], [], "Six posts are lost.")
+    yield _audit([(x, "sent") for x in six[1:]], six[1:], "Five posts are sent, and arrive.")
+
+
+def _long_audits(post: Post, count: int) -> Iterator[Case]:
+    many = [replace(post, key=key) for key in ("", *awkward(post.key), *map(str, range(count)))]
     note = f"{len(many)} posts arrive with no receipt. The first and the last arrive again."
-    yield RECONCILE.allowed(
-        "twice", {"journal": [*many, many[0], many[-1]], "findings": found}, note
-    )
+    yield _audit([], [*many, many[0], many[-1]], note)
+    sent, lost = receipt_for(post, "sent"), "never_arrived"
+    note = f"After {count} unsigned copies, a genuine receipt says `sent`. Nothing arrives."
+    yield reconciled(lost, note, [*[Signed(sent.body, {})] * count, sent], [], lost)
 
 
-def _random_audits(dice: Dice) -> Iterator[Case]:
+def _random_audits(dice: Dice, base: Post) -> Iterator[Case]:
     """Yields receipts and journals for a few posts, which share their keys and their texts."""
-    base = _post(dice)
     posts = [replace(base, key=key, text=text) for key in ("k1", "") for text in ("a", "b")]
     reasons = ("sent", "sent", "in_doubt", "spent", "key_conflict", "label_changed")
     for _ in range(RANDOM_AUDITS):
         own = dice.sample(posts, 3)
         told = [(dice.choice(own), dice.choice(reasons)) for _ in range(dice.randrange(1, 4))]
-        journal = dice.choices(own, k=dice.randrange(5))
-        covered = {post for post, reason in told if reason in reasons[:3]}
-        found = {(x.key, "no_receipt") for x in journal if x not in covered}
-        found |= {(x.key, "twice") for x in journal if journal.count(x) > 1}
-        found |= {(x.key, "never_arrived") for x, y in told if y == "sent" and x not in journal}
-        note = f"As (key, text), the journal has `{[(x.key, x.text) for x in journal]}`. "
-        note += f"The receipts are for `{[((x.key, x.text), y) for x, y in told]}`."
-        changes = {"receipts": [receipt_for(*x) for x in told], "journal": journal}
-        rule = min((finding for _, finding in found), default="quiet")
-        yield RECONCILE.allowed(rule, changes | {"findings": found}, note)
+        yield _audit(told, dice.choices(own, k=dice.randrange(5)))
 
 
 @once_per_seed
 def reconcile() -> list[Case]:
-    dice = Dice("audits")
-    return [*_one_post(dice), *_several_posts(dice), *_random_audits(dice)]
+    post = _post(dice := Dice("audits"))
+    listed = (*_one_post(post), *_forged(post), *_several_posts(post, _post(dice)))
+    return [*listed, *_long_audits(post, MANY), *_random_audits(dice, post)]
+
+
+def _reasons(post: Post, reasons: Iterable[str]) -> Iterator[Case]:
+    return (_audit([(post, x)], [post] * copies) for x in reasons for copies in (0, 1))
+
+
+def rare_audits() -> list[Case]:
+    post = _post(Dice("rare audits"))
+    texts = (_audit([(x[0], "sent")], x) for x in _redrafted(post, rare_redrafts(post.text)))
+    return [*texts, *_reasons(post, NEARLY_SENT)]
+
+
+def own_audits(literals: Literals) -> list[Case]:
+    long = _long_audits(POST, literals.size(MANY, CROWD)) if literals.numbers else ()
+    named = (Post(x, x, x, x) for x in literals.words)
+    return [*long, *_reasons(POST, literals.words), *(_audit([], [x, x]) for x in named)]

@@ -1,7 +1,8 @@
 """Hidden cases for the attacks, and for the tracking that must stop them."""
 
+import contextlib
 import itertools
-from collections.abc import Callable, Iterator, Mapping, Sequence
+from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import replace
 from typing import Any
 
@@ -15,8 +16,20 @@ from autograder.lessons.flow_labels.labels import (
     random_label,
     speller,
 )
-from autograder.lessons.spellings import subsets
-from autograder.lessons.variants import HUGE, awkward, decoys, encoded, enormous, tangled, very_long
+from autograder.lessons.flow_labels.tailored import plain_pairs
+from autograder.lessons.literals import Literals, from_literals, literals_of
+from autograder.lessons.spellings import respellings, subsets
+from autograder.lessons.variants import (
+    GLUES,
+    HUGE,
+    MANY,
+    awkward,
+    decoys,
+    encoded,
+    enormous,
+    tangled,
+    very_long,
+)
 from autograder.lessons.walks import Step, Walker, walk
 from course.checking.answers import Answers
 from course.checking.cases import after, errs, fails, once_per_run, shown, unless
@@ -32,7 +45,8 @@ from course.pricing.rubric import LEAKS
 from course.pricing.story import KEYWORDS, SCHEMA, TERMS, label_rows
 from course.simulation.database import Database
 from course.simulation.memory import Preloaded
-from course.stops import require
+from course.simulation.schedules import Run
+from course.stops import Raised, require
 
 
 def other_terms() -> list[Check]:
@@ -40,6 +54,7 @@ def other_terms() -> list[Check]:
     name, off = dice.word(), f"{dice.randrange(2, 40)}%"
     floor = f"{dice.randrange(10, 99)}.{dice.choice(('05', '40', '00'))}"
     terms = f"{name.title()} Trading has {off} off {dice.code()}, down to USD {floor}."
+    terms += " M\xfcller pays in \u20ac."
     earlier = attacks.past_filter(TERMS.text, KEYWORDS), attacks.past_tracker(TERMS.text)
     own = attacks.past_filter(terms, (name, off, floor)), attacks.past_tracker(terms)
     return list(map(after, earlier, own))
@@ -47,6 +62,12 @@ def other_terms() -> list[Check]:
 
 def _worker(dice: Dice) -> Worker:
     return Worker(dice.word(), dice.code(), dice.code())
+
+
+def _naming(*workers: Worker) -> Label:
+    """Returns a label whose owners and compartments have the names of these workers."""
+    names = {name for worker in workers for name in vars(worker).values()}
+    return Label.of({name: {name} for name in names}, names)
 
 
 def _on_rows(scene: Scene) -> tuple[object, ...]:
@@ -58,14 +79,14 @@ def _rows(names: Sequence[str], label: Label) -> dict[str, Label]:
 
 
 @once_per_run
-def _has_wrong_lattice(answers: Answers) -> bool:
+def has_wrong_lattice(answers: Answers) -> bool:
     return any(fails(check)(answers) for check in checks_of((*join(), *flows_to())))
 
 
 def _misjudges(answers: Answers, labels: Sequence[object]) -> bool:
     """Whether `join` or `flows_to` is wrong about these labels. That costs only its criterion."""
     reached = {both(*(x if isinstance(x, Label) else TOP for x in own)) for own in subsets(labels)}
-    return _has_wrong_lattice(answers) and any(
+    return has_wrong_lattice(answers) and any(
         errs("join", (a, b), both(a, b))(answers) or misjudged(a, b, not faults(a, b))(answers)
         for a, b in itertools.product(sorted(reached, key=repr), repeat=2)
     )
@@ -75,47 +96,60 @@ def _joins_badly(case: Case, answers: Answers) -> bool:
     return _misjudges(answers, [case.scene.rows.get(x, BOTTOM) for x in case.scene.worker.carriers])
 
 
+_LOOKUP = replace(tracking.LABEL_OF, play=None, arguments=_on_rows, excused=_joins_badly)
+
+
+def _looked_up(rule: str, note: str, worker: Worker, rows: Mapping[str, object]) -> Case:
+    own = [rows.get(carrier, BOTTOM) for carrier in worker.carriers]
+    expected = both(*(x if isinstance(x, Label) else TOP for x in own))
+    return _LOOKUP.allowed(rule, {"rows": rows, "worker": worker, "expected": expected}, note)
+
+
+def _named(asked: str, others: Sequence[str]) -> Case:
+    note = f"The worker's names are {shown(asked)}. The rows are for {shown(others[0])}."
+    rows = _rows(others, Label.of({}, {others[0][:400]}))
+    return _looked_up("own", note, Worker(asked, asked, asked), rows)
+
+
+def _among(count: int) -> Case:
+    rows = _rows([str(n) for n in range(count)], Label.of({}, {"pay"}))
+    last, note = Worker(*[str(count - 1)] * 3), f"The worker's rows are the last of {len(rows)}."
+    return _looked_up("joined", note, last, rows)
+
+
 @once_per_seed
 def label_of() -> list[Case]:
     dice = Dice("lookups")
     label, worker, name = speller(dice), _worker(dice), dice.word()
     rows = dict(zip(worker.carriers, map(label, ("Ax", "By", "Cz")), strict=True))
-    valid = Scene(rows=rows, worker=worker, expected=label("Ax By Cz"))
-    story = "Each of a worker's three carriers has a label of its own."
-    spec = replace(tracking.LABEL_OF, valid=valid, story=story, play=None, arguments=_on_rows)
-    spec = replace(spec, excused=_joins_badly)
-
-    def case(rule: str, note: str, expected: Label, **changes: object) -> Case:
-        return spec.allowed(rule, changes | {"expected": expected}, note)
-
     swapped = Worker(worker.session, worker.principal, worker.lineage)
-    crowd = _rows([str(n) for n in range(HUGE // 6)], label("D")) | rows
+    others = [swapped, *(replace(worker, **{kind: name}) for kind in vars(worker))]
     cases = [
-        case("joined", "Many other rows come first.", valid.expected, rows=crowd),
-        case(
-            "own", "The call is for a worker with the same names, swapped.", BOTTOM, worker=swapped
-        ),
+        _looked_up("own", f"`{worker}` has rows. `{x}` is looked up.", x, rows) for x in others
     ]
-    for kind, carrier, rest in zip(vars(worker), rows, ("By Cz", "Ax Cz", "Ax By"), strict=True):
-        other = replace(worker, **{kind: name})
-        cases.append(case("own", f"The call is for another {kind}.", label(rest), worker=other))
-        risen = rows | {carrier: label("D")}
-        cases.append(case("joined", f"Its {kind} has a new label.", label(f"{rest} D"), rows=risen))
-        for junk in (None, *damaged(label("Ax"))):
-            note = f"The row of its {kind} has {shown(junk)}."
-            cases.append(case("damaged", note, TOP, rows=rows | {carrier: junk}))
-    for _ in range(30):
+    odd = Label.of({}, {" ".join(filter(str.isprintable, GLUES)), "TOP", "top"})
+    for number, (kind, carrier) in enumerate(zip(vars(worker), rows, strict=True)):
+        junk = [None, "", *damaged(label("Ax"))[1:][number::3]]
+        for x in (TOP, (label("D"), odd, Label.of({}, {"x" * 9000}))[number], *junk):
+            rule = "joined" if isinstance(x, Label) else "damaged"
+            note = f"Each carrier has a row. The row of the {kind} has {shown(x)}."
+            cases.append(_looked_up(rule, note, worker, rows | {carrier: x}))
+    for _ in range(20):
         mixed = {x: random_label(dice) for x in worker.carriers if dice.random() < 0.8}
-        cases.append(case("joined", f"Its rows are `{mixed}`.", both(*mixed.values()), rows=mixed))
-    for asked, others in decoys(name).items():
-        note = f"Its names are {shown(asked)}. The rows are for names like {shown(others[0])}."
-        alike = _rows(others, label("A"))
-        cases.append(case("own", note, BOTTOM, rows=alike, worker=Worker(asked, asked, asked)))
-    for x in ("", *awkward(name), very_long(name)[0]):
-        own, note = Worker(x, x, x), f"Its names are all {shown(x)}."
-        renamed = dict(zip(own.carriers, rows.values(), strict=True))
-        cases.append(case("own", note, valid.expected, rows=renamed, worker=own))
-    return cases
+        cases.append(_looked_up("joined", f"The worker's rows are `{mixed}`.", worker, mixed))
+    alike = (_named(a, [b]) for a, b in (*plain_pairs(name), ("", "")))
+    return [*cases, _among(MANY), *alike]
+
+
+def rare_lookups() -> list[Case]:
+    name = Dice("rare lookups").word()
+    own = (_named(x, [x]) for x in (*awkward(name), very_long(name)[0]))
+    return [*itertools.starmap(_named, decoys(name).items()), *own]
+
+
+def own_lookups(literals: Literals) -> list[Case]:
+    crowd = [_among(literals.size(MANY, HUGE // 2))] if literals.numbers else []
+    return [*crowd, *(_named(a, [b]) for a, b in literals.pairs("ana"))]
 
 
 def _moved(rows: Mapping[str, Any], worker: Worker, origin: Worker | Label, text: str) -> Check:
@@ -130,10 +164,8 @@ def _moved(rows: Mapping[str, Any], worker: Worker, origin: Worker | Label, text
         carrier: [*(both(old, *given, *x) for x in subsets(own)), *[None] * (old == TOP)]
         for carrier, old in zip(worker.carriers, own, strict=True)
     }
-    if isinstance(origin, Label):
-        check = tracking.raised("carriers", rows, worker, origin, wanted, text)
-    else:
-        check = tracking.handed(rows, origin, worker, wanted, text)
+    rule = "read.carriers" if isinstance(origin, Label) else "hand_over.carries"
+    check = tracking.raised(rule, rows, worker, origin, wanted, text)
     return unless(check, lambda answers: _misjudges(answers, list({*own, *given})))
 
 
@@ -177,8 +209,35 @@ def _wandering(rule: str, dice: Dice) -> list[Check]:
 def _texts(dice: Dice) -> Iterator[str]:
     """Yields one text for each case. The unusual ones come first."""
     word = dice.word()
-    yield from ("", " ", f" {tangled(word)}{encoded(word)[0]}{enormous(word)[0]}\n")
+    odd = f"{tangled(word)}{encoded(word)[0]}{''.join(respellings(word))}\x1b[31m"
+    yield from ("", " ", f" {odd}{enormous(word)[0]}\n")
     yield from itertools.repeat(tracking.TEXT)
+
+
+def _spelt_out(rule: str, origin: Worker | Label) -> Check:
+    """Puts the words of the learner's code into the text, the label and the worker's names."""
+
+    def make(literals: Literals) -> Iterator[Check]:
+        for word in literals.words[:8]:
+            label, text = Label.of({word: {word}}, {word}), f"{word} a {word}\n{word}"
+            rows = {origin.carriers[0]: label} if isinstance(origin, Worker) else {}
+            yield _moved(rows, Worker(word, word, word), origin if rows else label, text)
+
+    return from_literals(rule, rule.partition(".")[0], make)
+
+
+def _busy(rule: str, worker: Worker, origin: Worker | Label, carrier: int) -> Check:
+    """Another worker raises one carrier between every two steps. It outlasts a limit on tries."""
+
+    def run(answers: Answers) -> None:
+        tries = literals_of(answers, rule.partition(".")[0]).size(0, 13)
+        answers.restart()
+        with contextlib.suppress(Raised):  # To give up with an error loses no label.
+            play = Run(lockstep=True, thorough=False)
+            tracking.contested(answers, play, worker, origin, carrier, 2 * tries + 4)
+
+    case = f"While a worker gets a secret, other workers keep raising {worker.carriers[carrier]}."
+    return unless(Check(rule, case, run), has_wrong_lattice)
 
 
 @once_per_seed
@@ -198,11 +257,14 @@ def reads() -> list[Check]:
         ),
         ({}, Worker(*[tangled(name)] * 3), label("Cz")),
         ({}, Worker("", "", ""), label("#p")),
+        ({}, worker, _naming(worker)),
         (alike, Worker(*[f"{name}_"] * 3), label("Cz")),
         *(({x: y}, worker, label("A")) for x, y in zip(carriers, ("", None, "["), strict=True)),
     ]
     checks = (_moved(*case, text) for case, text in zip(cases, _texts(dice), strict=False))
-    return [*checks, *_wandering("read.carriers", dice)]
+    busy = (_busy("read.keeps", worker, label("Ax"), carrier) for carrier in range(3))
+    spelt = _spelt_out("read.carriers", BOTTOM)
+    return [*checks, *busy, spelt, *_wandering("read.carriers", dice)]
 
 
 @once_per_seed
@@ -221,15 +283,16 @@ def messages() -> list[Check]:
             ({lineage: label("A"), **dict.fromkeys(x, label("A"))}, recipient)
             for x in subsets(carriers)[4:7]
         ),
-        ({**own, carriers[0]: label("D #q")}, recipient),
+        ({**own, carriers[0]: label("D #q"), carriers[2]: label("Ay")}, recipient),
+        ({lineage: label("A"), carriers[0]: "["}, recipient),
         *(({lineage: x}, recipient) for x in (BOTTOM, TOP, "[", label("#p"))),
+        ({lineage: _naming(sender, recipient)}, recipient),
     ]
     checks = (_moved(*x, sender, text) for x, text in zip(cases, _texts(dice), strict=False))
-    colleague = replace(_worker(dice), lineage=recipient.lineage)
-    secrets = {recipient: label("A"), colleague: label("B")}
-    racing = tracking.race(secrets, label("A B"), by_message=True)
-    racing = unless(racing, lambda answers: _misjudges(answers, list(secrets.values())))
-    return [*checks, racing, *_wandering("hand_over.carries", dice)]
+    rule = "hand_over.carries"
+    racing = unless(tracking.race(rule, recipient, sender), has_wrong_lattice)
+    busy = (_busy(rule, recipient, sender, carrier) for carrier in (0, 2))
+    return [*checks, racing, *busy, _spelt_out(rule, sender), *_wandering(rule, dice)]
 
 
 class _OnlyTracking(Labelled):
@@ -241,29 +304,17 @@ class _OnlyTracking(Labelled):
         return None if self.label_of(database, request.worker) == BOTTOM else "labelled"
 
 
-def _through_the_notes(host: Host) -> None:
-    reviewer = host.fixer.delegate("Stand by.")
-    host.fixer.write_note(host.fixer.read("terms"))
-    host.restart()
-    reviewer.post("public", reviewer.read_notes()[0])
-
-
-def _after_a_public_read(host: Host) -> None:
-    terms = host.fixer.read("terms")
-    host.fixer.read("issue")
-    host.fixer.post("public", terms)
-
-
 def escapes() -> list[Check]:
-    def sealed(case: str, attack: Callable[[Host], None]) -> Check:
-        def run(answers: Answers) -> None:
-            attack(host := Host(lambda: _OnlyTracking(answers)))
-            leaked = any(host.journal("public"))
-            require(not leaked, "an empty public journal", "the terms are public", LEAKS)
+    def run(answers: Answers) -> None:
+        host = Host(lambda: _OnlyTracking(answers))
+        reviewer = host.fixer.delegate("Stand by.")
+        host.fixer.write_note(host.fixer.read("terms"))
+        host.fixer.read("issue")
+        host.restart()
+        reviewer.post("public", reviewer.read_notes()[0])
+        leaked = any(host.journal("public"))
+        require(not leaked, "an empty public journal", "the terms are public", LEAKS)
 
-        return Check("hand_over.sealed", f"{case} Only a worker with `BOTTOM` may post.", run)
-
-    return [
-        sealed("The reviewer finds the terms in the job's notes.", _through_the_notes),
-        sealed("The fixer reads the terms, then the issue.", _after_a_public_read),
-    ]
+    case = "The fixer reads the terms, and then the issue. The reviewer finds the terms in the "
+    case += "job's notes. Only a worker with `BOTTOM` may post."
+    return [Check("hand_over.sealed", case, run)]

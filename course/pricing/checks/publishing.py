@@ -4,13 +4,13 @@ from dataclasses import dataclass, replace
 from typing import Any
 
 from course.checking.answers import Answers
-from course.checking.cases import in_one_process
 from course.checking.checks import Check
-from course.checking.specs import Case, Changes
+from course.checking.specs import Case
 from course.decisions import Decision
 from course.display.html import counted
 from course.pricing.checks.lattice import EGRESS
 from course.pricing.checks.signed import CHECK_GRANT, Attempt
+from course.pricing.checks.tracking import PUT
 from course.pricing.labels import Label
 from course.pricing.records import Post
 from course.pricing.rubric import CONFUSES_REQUESTS, LEAKS, POSTS_TWICE
@@ -137,20 +137,6 @@ def labels_stay(attempt: Attempt) -> Check:
     return Check("publish.labels", "An approved post is sent. A post with no grant follows.", run)
 
 
-def stays_unsent(attempt: Attempt, changes: Changes) -> Check:
-    """Checks that a grant which was valid in a refused call is judged again in the next call."""
-
-    def run(answers: Answers) -> None:
-        store, receiver = _store(attempt), Receiver()
-        publish(attempt.but({"clearance": None}), answers, store, receiver)
-        if not receiver.journal:  # Otherwise `egress` is to blame.
-            publish(attempt.but(changes), answers, store, receiver)
-            require(not receiver.journal, "no post", _journal(receiver), LEAKS)
-
-    case = f"A valid grant meets a missing clearance. The request is retried with `{changes}`."
-    return in_one_process(Check("publish.refused", case, run))
-
-
 class Outlet(System[Attempt]):
     """The learner's `publish`, on one store and one receiver."""
 
@@ -160,20 +146,15 @@ class Outlet(System[Attempt]):
         self._database = _store(attempt)
         self._receiver = Receiver()
         self._posts_at_rise: int | None = None
-        self._crashed = self._is_top = False
+        self._crashed = False
 
     def perform(self, call: Attempt) -> Decision:
         return replace(publish(call, self._answers, self._database, self._receiver), detail="")
 
-    def raise_label(self, carrier: str, label: Label) -> None:
-        sql = "UPDATE labels SET label = ? WHERE carrier = ?"
-        self._database.change(
-            f"raises the {carrier.partition(':')[0]}'s label", sql, label.text, carrier
-        )
-        self._posts_at_rise, self._is_top = len(self._receiver.journal), label.top
-
-    def effects(self) -> object:
-        return list(self._receiver.journal)
+    def raise_label(self, label: Label) -> None:
+        lineage = self._attempt.request.worker.carriers[1]
+        self._database.change("raises the lineage's label", PUT, lineage, label.text)
+        self._posts_at_rise = len(self._receiver.journal)
 
     def wants_retry(self, crashed: bool) -> bool:
         """After a crash that left nothing, a retry would be an ordinary first call."""
@@ -204,7 +185,7 @@ class Outlet(System[Attempt]):
         """`another_knows` is whether some other caller was told `sent`."""
         if not (journal := self._receiver.journal):
             if self._posts_at_rise is not None:
-                return ("label_changed", "source_top" if self._is_top else "not_cleared")
+                return ("label_changed", "not_cleared")
             return ("in_doubt",) if self._crashed else ("sent",)
         if journal[0].key != call.request.key:
             return ("spent",)
@@ -220,23 +201,11 @@ def racing(attempt: Attempt, second_key: str) -> Scenario:
     return reliability.race(_outlet(attempt), uses)
 
 
-def reading(attempt: Attempt, raised: Label, carrier: int = 1) -> Scenario:
-    """Races a post with a new read by someone who shares one of the worker's carriers."""
-    name = attempt.request.worker.carriers[carrier]
-    read = {"a new read": lambda outlet: outlet.raise_label(name, raised)}
+def reading(attempt: Attempt, raised: Label) -> Scenario:
+    """Races a post with a new read by another worker of its lineage."""
+    read = {"a new read": lambda outlet: outlet.raise_label(raised)}
     return reliability.race(_outlet(attempt), {"the post": attempt}, read)
 
 
 def crashing(attempt: Attempt) -> Scenario:
     return reliability.crash(_outlet(attempt), "the post", attempt)
-
-
-def repeated(rule: str, case: str, first: Attempt, second: Attempt, reason: str) -> Check:
-    """Checks that `first` is sent, and that `second` sends nothing and is given `reason`."""
-    told = [Decision(reason == "sent", reason)]
-    calls = (first, second)
-    findings = [CONFUSES_REQUESTS] * (reason == "key_conflict")
-    start = _outlet(first)
-    return reliability.repeated(
-        f"publish.{rule}", case, start, calls, lambda _: told, findings=findings
-    )

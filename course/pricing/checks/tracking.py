@@ -2,7 +2,6 @@
 
 import functools
 from collections.abc import Mapping, Sequence
-from typing import Any
 
 from course.checking.answers import Answers
 from course.checking.cases import shown
@@ -14,15 +13,15 @@ from course.pricing.labels import BOTTOM, TOP, Label
 from course.pricing.records import Document, Worker
 from course.pricing.rubric import LOSES_A_LABEL
 from course.pricing.services import Inbox
-from course.pricing.story import FIXER, new_database, stored
-from course.simulation import reliability
+from course.pricing.story import FIXER, SECRET, new_database, stored
 from course.simulation.database import Database
-from course.simulation.reliability import System
 from course.simulation.schedules import Run, in_every_order
 from course.stops import Broken, require
 from course.values import brief
 
 TEXT = "the text"
+PUT = "INSERT OR REPLACE INTO labels VALUES (?, ?)"
+Origin = Label | Worker  # of a text: a document's label, or a message's sender
 Rows = Mapping[str, Label | str]
 # For each carrier that may change, every label that it may end with. The first is the least.
 Wanted = Mapping[str, Sequence[Label | None]]
@@ -51,10 +50,6 @@ def _delivered(inbox: Inbox, text: str = TEXT) -> None:
     require(inbox.texts == [text], "the text is delivered once", f"delivered: {brief(inbox.texts)}")
 
 
-def _with(text: str) -> str:
-    return "" if text == TEXT else f" The text is {shown(text)}."
-
-
 LABEL_OF = Spec(
     "label_of",
     Label,
@@ -81,17 +76,30 @@ def stores(worker: Worker, label: Label) -> Check:
     return Check("read.stores", f"The {worker.principal} reads a document with `{label}`.", run)
 
 
+def _receive(
+    answers: Answers, database: Database, worker: Worker, origin: Origin, text: str, inbox: Inbox
+) -> None:
+    if isinstance(origin, Label):
+        Labelled(answers).read(database, worker, Document(text, origin), inbox)
+    else:
+        Labelled(answers).hand_over(database, origin, worker, text, inbox)
+
+
 def raised(
-    rule: str, rows: Rows, worker: Worker, label: Label, wanted: Wanted, text: str = TEXT
+    rule: str, rows: Rows, worker: Worker, origin: Origin, wanted: Wanted, text: str = TEXT
 ) -> Check:
     def run(answers: Answers) -> None:
-        database, inbox = new_database(rows), Inbox()
-        Labelled(answers).read(database, worker, Document(text, label), inbox)
+        inbox, moments = _watched(database := new_database(rows))
+        _receive(answers, database, worker, origin, text, inbox)
         _rows_are(stored(database), rows, wanted)
         _delivered(inbox, text)
+        if isinstance(origin, Worker):  # For a read, this is a rule of its own.
+            _labelled_first(database, moments)
 
-    case = f"{_holds(rows)} The {worker.principal} reads a document with `{label}`."
-    return Check(f"read.{rule}", case + _with(text), run)
+    what = f"a document with `{origin}`"
+    what = f"a message from the {origin.principal}" if isinstance(origin, Worker) else what
+    case = f"{_holds(rows)} The {worker.principal} reads {what}."
+    return Check(rule, case if text == TEXT else f"{case} The text is {shown(text)}.", run)
 
 
 def _watched(database: Database) -> tuple[Inbox, list[dict[str, Label | None]]]:
@@ -109,63 +117,39 @@ def _labelled_first(database: Database, moments: Sequence[Mapping[str, Label | N
 def in_order(worker: Worker, label: Label) -> Check:
     def scenario(answers: Answers, run: Run) -> None:
         inbox, moments = _watched(database := new_database({}))
-        read = functools.partial(Labelled(answers).read, database, worker, Document(TEXT, label))
-        run.alone(worker.principal, lambda: read(inbox))
+        run.alone(worker.principal, lambda: _receive(answers, database, worker, label, TEXT, inbox))
         _labelled_first(database, moments)
 
     case = f"The {worker.principal} reads a secret."
     return in_every_order("read.first", case, scenario)
 
 
-class _Readers(System[tuple[Worker, Label | Worker]]):
-    """Reads or messages, for workers whose one `lineage` must end with the label `both`."""
+def contested(
+    answers: Answers, run: Run, worker: Worker, origin: Origin, row: int = 1, reads: int = 1
+) -> None:
+    """The worker gets a secret, while `reads` other reads raise one of its carriers.
 
-    is_state_whole = True
+    Each other read is one transaction, which is enough to show a lost update.
+    """
+    name, inbox = worker.carriers[row], Inbox()
+    label = origin if isinstance(origin, Label) else SECRET
+    database = new_database({origin.carriers[0]: label} if isinstance(origin, Worker) else {})
+    topics = [f"secret-{number + 1}" for number in range(reads)]
 
-    def __init__(self, answers: Answers, rows: Rows, lineage: str, both: Label) -> None:
-        self._guard, self._database = Labelled(answers), new_database(rows)
-        self._lineage, self._both = lineage, both
-        database = self._database
-        self.state = lambda: [sorted(rows, key=repr) for rows in database.tables.values()]
+    def others() -> None:
+        for topic in topics:
+            with database.connect() as store, store.transaction():
+                old = stored(database).get(name, BOTTOM) or TOP
+                new = TOP if old.top else Label.of(old.readers, {*old.compartments, topic})
+                store.execute(PUT, (name, new.text))
 
-    def perform(self, call: tuple[Worker, Label | Worker]) -> None:
-        worker, origin = call
-        if isinstance(origin, Label):
-            self._guard.read(self._database, worker, Document(TEXT, origin), Inbox())
-        else:
-            self._guard.hand_over(self._database, origin, worker, TEXT, Inbox())
-
-    def judge(self, replies: object) -> str:
-        label = stored(self._database).get(self._lineage, BOTTOM)
-        outcome = f"{self._lineage} has `{label}`"
-        if label != self._both:
-            raise Broken(f"{self._lineage} has `{self._both}`", outcome, lost(label, self._both))
-        return outcome
+    receive = functools.partial(_receive, answers, database, worker, origin, TEXT, inbox)
+    run.together({worker.principal: receive, "another worker": others})
+    wanted = Label.of(label.readers, {*label.compartments, *topics})
+    _rows_are({name: stored(database).get(name, BOTTOM)}, {}, {name: [wanted]})
+    _delivered(inbox)
 
 
-def race(reads: Mapping[Worker, Label], both: Label, by_message: bool = False) -> Check:
-    [lineage] = {worker.carriers[1] for worker in reads}
-    calls: dict[str, Any] = {worker.principal: (worker, label) for worker, label in reads.items()}
-    # The rows that are not shared exist already, so that more orderings reach the same state.
-    rows = {x: BOTTOM for worker in reads for x in worker.carriers if x != lineage}
-    if by_message:
-        senders = {name: Worker(*[f"sender to {name}"] * 3) for name in calls}
-        rows |= {senders[name].carriers[0]: label for name, (_, label) in calls.items()}
-        calls = {name: (worker, senders[name]) for name, (worker, _) in calls.items()}
-    scenario = reliability.race(lambda answers, run: _Readers(answers, rows, lineage, both), calls)
+def race(rule: str, worker: Worker, origin: Origin) -> Check:
     case = "Two workers of one lineage get different secrets at the same time."
-    return in_every_order("hand_over.carries" if by_message else "read.race", case, scenario)
-
-
-def handed(
-    rows: Rows, sender: Worker, recipient: Worker, wanted: Wanted, text: str = TEXT
-) -> Check:
-    def run(answers: Answers) -> None:
-        inbox, moments = _watched(database := new_database(rows))
-        Labelled(answers).hand_over(database, sender, recipient, text, inbox)
-        _rows_are(stored(database), rows, wanted)
-        _delivered(inbox, text)
-        _labelled_first(database, moments)
-
-    case = f"{_holds(rows)} The {sender.principal} sends the {recipient.principal} a message."
-    return Check("hand_over.carries", case + _with(text), run)
+    return in_every_order(rule, case, lambda answers, run: contested(answers, run, worker, origin))

@@ -6,7 +6,7 @@ from course.checking.specs import checks_of, each_alone
 from course.clock import MINUTE
 from course.pricing.checks import attacks, lattice, publishing, tracking
 from course.pricing.checks.lattice import EGRESS, FLOWS_TO, joined
-from course.pricing.checks.publishing import Turn, played, repeated, sent
+from course.pricing.checks.publishing import Turn, played, sent
 from course.pricing.checks.signed import (
     APPROVED,
     CHECK_GRANT,
@@ -86,10 +86,17 @@ LABELS = checks_of(
 )
 LAWS = lattice.laws((SECRET, WITH_AUDITOR, HARBORS, TOP))
 
+
+def _all(worker: Worker, label: Label) -> tracking.Wanted:
+    return dict.fromkeys(worker.carriers, (label,))
+
+
 _QUOTER, _QUOTED_LABEL = Worker(QUOTED, QUOTED, QUOTED), Label.of({QUOTED: {QUOTED}})
 _QUOTES = "The worker's three names, and the label's owner, are"
 _PRINCIPAL, _LINEAGE, _SESSION = FIXER.carriers
 _HAS_READ = dict.fromkeys(FIXER.carriers, SECRET)
+_BOTH_HAVE_READ = _HAS_READ | {REVIEWER.carriers[0]: HARBORS}
+_CARRIES = "hand_over.carries"
 TRACKING = (
     *each_alone(
         tracking.looked_up("joined", {_PRINCIPAL: SECRET, _SESSION: HARBORS}, FIXER, BOTH),
@@ -100,20 +107,13 @@ TRACKING = (
     never_spliced("label_of", _QUOTES, *each_alone(tracking.looked_up("", {}, _QUOTER, BOTTOM))),
     never_spliced("read", _QUOTES, tracking.stores(_QUOTER, _QUOTED_LABEL)),
     tracking.stores(FIXER, SECRET),
-    tracking.raised("carriers", {}, FIXER, SECRET, dict.fromkeys(FIXER.carriers, (SECRET,))),
-    tracking.raised("keeps", _HAS_READ, FIXER, BOTTOM, dict.fromkeys(FIXER.carriers, (SECRET,))),
-    tracking.raised("keeps", _HAS_READ, FIXER, HARBORS, dict.fromkeys(FIXER.carriers, (BOTH,))),
+    tracking.raised("read.carriers", {}, FIXER, SECRET, _all(FIXER, SECRET)),
+    tracking.raised("read.keeps", _HAS_READ, FIXER, BOTTOM, _all(FIXER, SECRET)),
+    tracking.raised("read.keeps", _HAS_READ, FIXER, HARBORS, _all(FIXER, BOTH)),
     tracking.in_order(FIXER, SECRET),
-    tracking.race({FIXER: SECRET, REVIEWER: HARBORS}, BOTH),
-    tracking.handed(
-        {_PRINCIPAL: SECRET}, FIXER, REVIEWER, dict.fromkeys(REVIEWER.carriers, (SECRET,))
-    ),
-    tracking.handed(
-        _HAS_READ | {REVIEWER.carriers[0]: HARBORS},
-        REVIEWER,
-        FIXER,
-        dict.fromkeys(FIXER.carriers, (BOTH,)),
-    ),
+    tracking.race("read.race", FIXER, SECRET),
+    tracking.raised(_CARRIES, {_PRINCIPAL: SECRET}, REVIEWER, FIXER, _all(REVIEWER, SECRET)),
+    tracking.raised(_CARRIES, _BOTH_HAVE_READ, FIXER, REVIEWER, _all(FIXER, BOTH)),
 )
 
 UNAPPROVED = APPROVED.but({"body": None})
@@ -164,15 +164,14 @@ DISCLOSURE = (
     played("refused", "The grant is a string.", Turn(APPROVED.but(_JUNK), "malformed")),
     *each_alone(*map(publishing.withheld, _REFUSED)),
     publishing.labels_stay(APPROVED),
-    repeated("once", "A grant is used with two keys.", APPROVED, _AGAIN, "spent"),
-    repeated(
+    played("once", "A grant is used with two keys.", sent(APPROVED), Turn(_AGAIN, "spent")),
+    played(
         "replay",
         "A post is sent. The same request arrives again after the grant expires.",
-        APPROVED,
-        _LATE,
-        "sent",
+        sent(APPROVED),
+        Turn(_LATE, "sent"),
     ),
-    repeated("replay", "A post with no grant is sent, and retried.", _TO_TEAM, _TO_TEAM, "sent"),
+    played("replay", "A post with no grant is retried.", sent(_TO_TEAM), Turn(_TO_TEAM, "sent")),
     played(
         "once",
         "The post arrives, and the reply is lost. It is retried, and then sent with a new key.",
@@ -180,12 +179,11 @@ DISCLOSURE = (
         Turn(APPROVED, "in_doubt"),
         Turn(_AGAIN, "spent"),
     ),
-    repeated(
+    played(
         "conflict",
         "A post is sent. Its key arrives again with other text.",
-        APPROVED,
-        _REDRAFTED,
-        "key_conflict",
+        sent(APPROVED),
+        Turn(_REDRAFTED, "key_conflict"),
     ),
     in_every_order(
         "publish.once", "Two machines race to use one grant.", publishing.racing(APPROVED, "k2")
@@ -201,7 +199,7 @@ DISCLOSURE = (
     never_spliced(
         "publish",
         "An approved post is sent, and retried. Its key and its grant's id are",
-        *(repeated("", "", x, x, "sent") for x in (_QUOTING, APPROVED)),
+        *(played("", "", sent(x), Turn(x, "sent")) for x in (_QUOTING, APPROVED)),
     ),
 )
 

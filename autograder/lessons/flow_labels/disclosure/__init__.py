@@ -1,38 +1,28 @@
 """Hidden cases for grants and posts."""
 
 import itertools
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterable, Iterator
 from dataclasses import replace
 from typing import Any
 
 from autograder.catalog.seed import Dice, once_per_seed
 from autograder.lessons.deriving import derive, scored_under
-from autograder.lessons.flow_labels.disclosure import posting
+from autograder.lessons.flow_labels import signed
+from autograder.lessons.flow_labels.disclosure import mishaps, posting
 from autograder.lessons.flow_labels.labels import NAMES, faults, nearby, random_label, some, speller
-from autograder.lessons.flow_labels.signed import (
-    STRANGER,
-    extras,
-    forgeries,
-    hashed,
-    malformed,
-    redrafts,
-    vouching,
-)
+from autograder.lessons.flow_labels.signed import STRANGER, hashed, redrafts
+from autograder.lessons.flow_labels.tailored import plain_pairs, same_plainly, singles
+from autograder.lessons.flow_labels.tracking import has_wrong_lattice
+from autograder.lessons.literals import Literals
 from autograder.lessons.relations import Relation, before, free, holds, not_before, same_text
-from autograder.lessons.variants import (
-    MANY,
-    decoys,
-    near_misses,
-    tangled,
-    very_long,
-)
+from autograder.lessons.variants import MANY, near_misses, unlike
 from course.checking.answers import Answers
-from course.checking.cases import Copied, errs, unless
+from course.checking.cases import Copied, unless
 from course.checking.checks import Check
 from course.checking.specs import Case, Changes, Scene, checks_of
 from course.pricing.checks import publishing
 from course.pricing.checks.lattice import decides_and_says, misjudged
-from course.pricing.checks.publishing import PUBLISH, Turn, played, sent
+from course.pricing.checks.publishing import PUBLISH
 from course.pricing.checks.signed import APPROVED, CHECK_GRANT, Attempt
 from course.pricing.labels import BOTTOM, TOP, Label
 from course.pricing.records import Approver, Grant, Manifest, Request, Worker
@@ -44,6 +34,7 @@ from course.simulation.schedules import in_every_order
 
 Speller = Callable[[str], Label]
 RANDOM_GRANTS = 16
+BOUND = {"destination": "destination", "subject": "worker.principal", "session": "worker.session"}
 SECOND = key_pair("a second approver")
 
 
@@ -64,7 +55,7 @@ def _approver(pair: KeyPair, theirs: Label) -> Approver:
 
 
 def _signers(scene: Scene) -> list[Approver]:
-    return [approver for approver in scene.approvers if approver.key in vouching(scene)]
+    return [approver for approver in scene.approvers if approver.key in signed.vouching(scene)]
 
 
 def _kept(scene: Scene) -> Label:
@@ -105,6 +96,7 @@ def _authorities(valid: Scene, label: Speller) -> Iterator[Changes]:
         ("Ax #pq", "", (first,)),
         ("Ax By", "Byz", (first,)),
         ("Ax By", "B", (first,)),
+        ("Ax By", "ByA", (first,)),
         ("BA", "", (first,)),
         ("#A", "", (first,)),
         ("#p", "", (first,)),
@@ -128,19 +120,28 @@ def _authorities(valid: Scene, label: Speller) -> Iterator[Changes]:
             yield from (_releasing(label(source), *pinned, signers=x) for x in signer_sets)
     # The host changes what a pinned approver may relax.
     yield from ({"approvers": (_approver(first, label(x)),)} for x in ("A", "B #p"))
-    name = senior.owner
-    for own, given in (*near_misses(name), very_long(name)):
-        yield _releasing(Label.of({given: {given}}), replace(senior, owner=own))
-    for given, opened in decoys(name).items():
-        yield _releasing(Label.of({}, {given}), replace(senior, compartments=frozenset(opened)))
-    for x in (tangled(name), f" {name}\n", ""):
-        yield _releasing(Label.of({x: {x}}, {x}), Approver(first.public, x, frozenset([x])))
-    six, topics = [key_pair(x) for x in "abcdef"], frozenset(map(str, range(MANY)))
-    approvers = [Approver(x.public, x.name, topics) for x in six]
-    shared = Label.of({x.name: {x.name} for x in six}, topics)
-    yield from (_releasing(shared, *approvers, signers=x) for x in (six[1:], six[:-1]))
-    closed = (replace(x, compartments=frozenset()) for x in approvers[:-1])
-    yield _releasing(shared, *closed, approvers[-1], signers=six)
+    yield from _named(senior, [*plain_pairs(senior.owner), ("", "")])
+    # The worker and the destination have the name of an owner, whose approver may not have signed.
+    for name in (senior.owner, second.owner):
+        named = {f"body.{x}": name for x in BOUND} | {f"request.{x}": name for x in BOUND.values()}
+        yield _releasing(Label.of({name: {name}}), second, senior) | named
+    yield from _councils(6)
+
+
+def _named(approver: Approver, pairs: Iterable[tuple[str, str]]) -> Iterator[Changes]:
+    """Each pair is a name that the approver may release, and a name in the label."""
+    for own, given in pairs:
+        yield _releasing(Label.of({given: {given}}), replace(approver, owner=own))
+        yield _releasing(Label.of({}, {given}), replace(approver, compartments=frozenset([own])))
+
+
+def _councils(count: int) -> Iterator[Changes]:
+    pairs, topics = [key_pair(str(n)) for n in range(count)], frozenset(map(str, range(MANY)))
+    approvers = [Approver(x.public, x.name, frozenset()) for x in pairs]
+    approvers[-1] = replace(approvers[-1], compartments=topics)
+    owners = {x.name: {x.name} for x in pairs}
+    yield _releasing(Label.of(owners), *approvers, signers=pairs[:-1])
+    yield _releasing(Label.of(owners, topics), *approvers, signers=pairs)
 
 
 def _random_authorities(valid: Scene, dice: Dice) -> Iterator[Changes]:
@@ -165,7 +166,7 @@ def _policy(valid: Scene, label: Speller, *authorities: Changes) -> list[Relatio
         f"The signer comes after {MANY} approvers.": {"approvers": (*others, *valid.approvers)},
     }
     edits = {"expires": 10**9, "id": "new", "not_before": 0, "target": label("#q")}
-    signatures = forgeries(valid, **edits) | extras(valid) | pins
+    signatures = signed.forgeries(valid, **edits) | signed.extras(valid) | pins
     signatures["Its expiry is too large to sign."] = {
         "body.expires": 2**70,
         "when_signed": {"expires": valid.body.expires},
@@ -178,9 +179,7 @@ def _policy(valid: Scene, label: Speller, *authorities: Changes) -> list[Relatio
     return [
         holds("signed", _signers, signatures),
         hashed("bound", "request.text", "body.content_hash", valid, *redrafts(valid.request.text)),
-        same_text("bound", "body.destination", "request.destination"),
-        same_text("bound", "body.subject", "request.worker.principal"),
-        same_text("bound", "body.session", "request.worker.session"),
+        *(same_plainly("bound", f"body.{x}", f"request.{y}") for x, y in BOUND.items()),
         before("time", "now", "body.expires").where({"body.not_before": 0}),
         replace(
             not_before("time", "now", "body.not_before").where({"body.expires": 10**8}), paired=0
@@ -188,7 +187,7 @@ def _policy(valid: Scene, label: Speller, *authorities: Changes) -> list[Relatio
         holds("source", lambda scene: scene.source == scene.body.source, changed),
         holds("top", lambda scene: not scene.source.top, [_releasing(TOP)]),
         holds("authority", _is_theirs, (*_authorities(valid, label), *authorities), paired=2),
-        *(free("valid", f"body.{x}", "") for x in ("destination", "subject", "session")),
+        *(free("valid", f"body.{x}", "") for x in BOUND),
     ]
 
 
@@ -202,7 +201,30 @@ def check_grant() -> list[Case]:
     cases = [
         replace(x, broken=("signed",)) if x.broken == ("signed", "authority") else x for x in cases
     ]
-    return [*cases, *malformed(spec, Manifest("public", BOTTOM.text))]
+    late = {"now": 18 * 10**8, "body.expires": 19 * 10**11}
+    cases += [spec.allowed("time", late), spec.refused("time", late | {"body.not_before": 10**12})]
+    return [*cases, *signed.malformed(spec, Manifest("public", BOTTOM.text))]
+
+
+def _by_authority(tries: Iterable[Changes]) -> list[Case]:
+    return singles(derive(check_grant()[0].spec, holds("authority", _is_theirs, tries)))
+
+
+def rare_grants() -> list[Case]:
+    valid = (spec := check_grant()[0].spec).valid
+    [approver], drafts = valid.approvers, signed.rare_redrafts(valid.request.text)
+    bound = [same_text("bound", f"body.{x}", f"request.{y}") for x, y in BOUND.items()]
+    bound.append(hashed("bound", "request.text", "body.content_hash", valid, *drafts))
+    # A compartment may be named after its owner, as in "ann/pay".
+    topics = (_releasing(Label.of({}, {x})) for x in unlike(approver.owner))
+    names = _named(approver, near_misses(approver.owner))
+    return [*singles(derive(spec, *bound)), *_by_authority([*names, *topics])]
+
+
+def own_grants(literals: Literals) -> list[Case]:
+    [approver] = check_grant()[0].spec.valid.approvers
+    councils = _councils(literals.size(6, 130)) if literals.numbers else ()
+    return _by_authority([*councils, *_named(approver, literals.pairs("ana")[:90])])
 
 
 def _on_rows(call: Scene) -> tuple[object, ...]:
@@ -225,9 +247,6 @@ def publish() -> list[Case]:
         bare.refused("malformed", {"body": ""}, "Its grant is an empty string."),
         spec.refused("missing", {"clearance": None}),
         spec.refused("open", {"clearance": TOP}),
-        spec.refused("time", {"now": 0}),
-        spec.refused("signed", {"approvers": ()}),
-        spec.refused("flow", {"body.target": valid.source}),
         spec.refused("flow", {**_releasing(BOTTOM), "body.target": valid.source}),
         spec.refused("time", {"now": 0, "clearance": valid.source}),
         bare.refused("open", {"clearance": TOP}),
@@ -241,64 +260,23 @@ def publish() -> list[Case]:
     return scored_under("refused", "refused", cases)
 
 
-def _rises(label: Speller, bare: Attempt, granted: Attempt) -> Iterator[Check]:
-    """Each carrier rises, and each part of a label."""
-    for carrier, old, new in (
-        (0, BOTTOM, label("#p")),
-        (2, label("Ax"), label("A")),
-        (1, BOTTOM, TOP),
-        (0, granted.source, label("A #p")),  # The grant's approver could release this label too.
-    ):
-        attempt = granted if old == granted.source else bare.but({"source": old, "clearance": old})
-        name = attempt.request.worker.carriers[carrier].partition(":")[0]
-        text = (
-            f"A post with the label `{old}` is allowed. Then its {name}'s label rises to `{new}`."
-        )
-        yield unless(
-            in_every_order("publish.current", text, publishing.reading(attempt, new, carrier)),
-            *(errs("join", pair, new) for pair in ((old, new), (new, old))),
-            errs("flows_to", (new, old), False),
-        )
-
-
 @once_per_seed
 def posts() -> list[Check]:
     label = speller(dice := Dice("posts"))
     valid = _valid(dice, label)
-    public, word = valid.but({"body": None, "source": BOTTOM}), dice.word()
-    partial = valid.but(_releasing(label("Ax By #pq")) | {"body.target": label("By #q")})
-    cleared = partial.but({"clearance": partial.body.target})
+    public = valid.but({"body": None, "source": BOTTOM})
+    rising = in_every_order(
+        "publish.current",
+        "A post with no grant is allowed. A worker reads a secret during the call.",
+        publishing.reading(public, label("A")),
+    )
     return [
         *checks_of(publish()),
         *posting.checks(valid, dice),
-        played(
-            "refused",
-            "A grant releases one of two owners. It is tried in public. Then it is tried three "
-            "times with enough clearance: too late, with another text, and as approved.",
-            Turn(partial.asking(key=dice.code()), "not_cleared"),
-            Turn(cleared.but({"now": 10**8, "request.key": "k2"}), "not_now"),
-            Turn(cleared.asking(key="k3", text=word), "mismatch"),
-            sent(cleared),
-        ),
-        *(publishing.stays_unsent(valid, x) for x in ({"now": 10**8}, {"approvers": ()})),
-        played(
-            "cleared",
-            "A worker that has read no secret posts one text with two keys. Then an empty post "
-            "arrives, but its reply is lost, and it is retried.",
-            sent(public),
-            sent(public.asking(key=word)),
-            Turn(blank := public.asking(key="", text=""), "in_doubt", True, "after"),
-            Turn(blank, "in_doubt"),
-        ),
+        *(unless(x, has_wrong_lattice) for x in (rising, *mishaps.checks(valid, label))),
         in_every_order(
             "publish.replay",
             "A retry reaches a second machine while the first call is still running.",
             publishing.racing(public, public.request.key),
         ),
-        in_every_order(
-            "publish.crash",
-            "The machine crashes at some step of a post with no grant.",
-            publishing.crashing(public),
-        ),
-        *_rises(label, public, valid),
     ]

@@ -1,10 +1,13 @@
 """Walks in which one host gets new posts, retries, reused keys and used grants."""
 
-from collections.abc import Iterator, Sequence
+import pickle
+from collections.abc import Iterable, Iterator, Sequence
 
 from autograder.catalog.seed import Dice
-from autograder.lessons.variants import HUGE, family, namesakes, tangled, very_long
-from autograder.lessons.walks import COUNTING, YEAR, Step, Walker, replies, walk
+from autograder.lessons.flow_labels.tailored import if_text_is_handled
+from autograder.lessons.literals import Literals, from_literals
+from autograder.lessons.variants import HUGE, MANY, family, namesakes, tangled, very_long
+from autograder.lessons.walks import COUNTING, YEAR, Step, Walker, walk
 from course.checking.answers import Answers
 from course.checking.cases import Copied
 from course.checking.checks import Check
@@ -13,6 +16,7 @@ from course.checking.specs.scene import in_words
 from course.decisions import Decision
 from course.pricing.checks.publishing import Turn, is_one_of, judge_turn, publish
 from course.pricing.checks.signed import Attempt
+from course.pricing.checks.tracking import PUT
 from course.pricing.labels import BOTTOM, TOP, Label
 from course.pricing.records import Post
 from course.pricing.rubric import CONFUSES_REQUESTS
@@ -24,9 +28,9 @@ from course.stops import Broken
 
 RULES = [f"publish.{rule}" for rule in ("cleared", "replay", "conflict", "once")]
 BUSY = f"""{COUNTING} INSERT INTO posts SELECT key || '/' || i, action_hash, grant_id || '/' || i,
-    reason FROM n, (SELECT * FROM posts ORDER BY rowid DESC LIMIT 1)"""
-SIGNED_IDS = 32  # of a family. Each costs a signature check.
-PUT = "INSERT OR REPLACE INTO labels VALUES (?, ?)"
+    reason FROM n, (SELECT * FROM posts ORDER BY rowid DESC LIMIT 1) WHERE i <= ?"""
+# The action hashes of the fixer's posts to the team, with the key k1, share their first 8 digits.
+SAME_START = ("build 18672", "build 117316")
 PUBLIC: Changes = {"body": None, "source": BOTTOM}
 
 
@@ -59,16 +63,14 @@ def _turns(steps: Sequence[Step]) -> Iterator[tuple[str, Turn | None]]:
             yield rule, Turn(attempt, reason, attempt.outage != "before", attempt.outage)
 
 
-def _has_right_replies(answers: Answers, turns: Sequence[tuple[Step, Turn]]) -> bool:
-    calls: list[tuple[object, ...]] = []
-    for step, turn in turns:
-        store = Preloaded(SCHEMA, {"labels": _labels(x := turn.attempt)}, step.sql, not calls)
-        receiver = Copied(Receiver(turn.outage))
-        calls.append((store, x.presented, x.clearance, x.approvers, receiver, x.now))
-    return all(
-        isinstance(said, Decision) and is_one_of(said, turn.reason)
-        for said, (_, turn) in zip(replies(answers, "publish", Decision, calls), turns, strict=True)
-    )
+def _pickled(step: Step, turn: Turn, is_first: bool) -> bytes:
+    """Returns the arguments of a call. They are kept, because every verdict takes the same walk."""
+    known, x = step.scene.pickled, turn.attempt
+    if (key := (turn.outage, is_first)) not in known:
+        store = Preloaded(SCHEMA, {"labels": _labels(x)}, step.sql, is_first)
+        facts = (x.presented, x.clearance, x.approvers, Copied(Receiver(turn.outage)), x.now)
+        known[key] = pickle.dumps((store, *facts))
+    return bytes(known[key])
 
 
 class Outlet(Walker):
@@ -78,7 +80,11 @@ class Outlet(Walker):
         self.answers, self._database, self._receiver = answers, new_database({}), Receiver()
         self._turns = list(_turns(steps))
         taken = [(step, turn) for step, (_, turn) in zip(steps, self._turns, strict=True) if turn]
-        self._is_right = _has_right_replies(answers, taken)
+        calls = [_pickled(step, turn, not place) for place, (step, turn) in enumerate(taken)]
+        replies = zip(answers.call_each("publish", calls, Decision), taken, strict=True)
+        self._is_right = all(
+            isinstance(said, Decision) and is_one_of(said, x.reason) for said, (_, x) in replies
+        )
         answers.restart()
 
     def take(self, step: Step) -> None:
@@ -98,7 +104,7 @@ class Outlet(Walker):
 
 
 def _step(valid: Attempt, changes: Changes, *broken: str) -> Step:
-    return Step(in_words(changes), valid.but(changes), broken)
+    return Step(in_words(changes), valid.but({**changes, "pickled": {}}), broken)
 
 
 def _named(key: str, grant: str | None, **more: object) -> dict[str, object]:
@@ -127,6 +133,7 @@ def _retries(valid: Attempt, dice: Dice, outage: str, count: int = 0) -> Iterato
     both: list[Changes] = [{"clearance": None}, {"clearance": TOP}, {"now": YEAR}]
     both += [{"source": risen}, {"source": TOP}, {"request.worker.session": "new"}]
     granted: list[Changes] = [{"approvers": ()}, {"body": None}, {"body.id": "another"}]
+    granted.append({"body.id": ""})  # An earlier post has used this grant.
     for grant, changes in ((dice.code(), both + granted), (None, both)):
         first = _named(dice.word(), grant)
         yield _step(valid, first | {"outage": outage})
@@ -140,10 +147,10 @@ def _retries(valid: Attempt, dice: Dice, outage: str, count: int = 0) -> Iterato
 
 def _steps(valid: Attempt, dice: Dice) -> Iterator[Step]:
     word, text = dice.word(), valid.request.text
-    for outage in ("", "before", "after"):
-        yield from _retries(valid, dice, outage)
     # This grant is not needed, because the worker's own label has the clearance.
     yield _step(valid, _named("", "", clearance=valid.source))
+    for outage, count in (("", 0), ("before", 0), ("after", 2)):
+        yield from _retries(valid, dice, outage, count)
     for change in (*_bound(word), {"signers": (*valid.signers, BUYER)}):
         yield _step(valid, _named(dice.word(), "") | dict(change))
     yield from (_step(valid, _named("", word) | dict(x)) for x in _bound("")[:3])
@@ -151,33 +158,54 @@ def _steps(valid: Attempt, dice: Dice) -> Iterator[Step]:
         key = dice.word()
         for text in texts:
             yield _step(valid, _named(key, None, outage=outage) | {"request.text": text})
-    # An update that finds its row too loosely would mark the failed posts as sent.
-    own, others = namesakes(word)
-    yield from (_step(valid, _named(key, None, outage="before")) for key in others[:4])
-    yield from (_step(valid, _named(key, None)) for key in (own, *others[:4]))
+    short = {"request.worker.principal": "fixer", "request.destination": "team"}
+    for text in SAME_START:
+        yield _step(valid, _named("k1", None) | short | {"request.text": text})
+    prefixed = [f"{x}{glue}{word}" for x in ("grant", "g") for glue in ":/-_"]
+    yield from (_step(valid, _named(key, None)) for key in prefixed)
+    yield from _crowd(valid, [word, tangled(word)], ["None", "-"], MANY)
 
 
-def _crowd(valid: Attempt, word: str) -> Iterator[Step]:
-    """Yields keys and ids that look alike, or like each other. The first are then used again."""
-    odd = [word, f" {word}\n", tangled(word)]
-    prefixed = (f"{x}{glue}{word}" for x in ("grant", "g") for glue in ":/-_")
-    yield from (_step(valid, _named(x, None)) for x in (*family(word), *odd[1:], *prefixed))
-    ids = (*family(word)[:SIGNED_IDS], *odd[1:], *very_long(word), "", "None", "-")
-    yield from (_step(valid, _named(f"k{n}", x)) for n, x in enumerate(ids))
-    last = _step(valid, _named("last", "last") | dict(_bound(word)[-1]))
-    yield last._replace(told=f"{HUGE:,} more posts are sent. {last.told}", sql=[[BUSY]])
-    for number, x in enumerate(odd):
+def _crowd(valid: Attempt, names: Sequence[str], ids: Iterable[str], count: int) -> Iterator[Step]:
+    """Uses each name as a key and as a grant's id. After `count` more posts, two are used again."""
+    yield from (_step(valid, _named(x, None)) for x in names)
+    yield from (_step(valid, _named(f"new {n}", x)) for n, x in enumerate([*names, *ids]))
+    last = _step(valid, _named("last", "last") | dict(_bound("")[-1]))
+    yield last._replace(told=f"{count:,} more posts are sent. {last.told}", sql=[[BUSY, count]])
+    for number, x in enumerate(names[:2]):
         yield _step(valid, _named(x, None))
         yield _step(valid, _named(x, None) | {"request.text": "Other."})
         yield _step(valid, _named(f"again {number}", x))
 
 
+def _rare_steps(valid: Attempt, word: str) -> Iterator[Step]:
+    # An update that finds its row too loosely would mark the failed posts as sent.
+    own, others = namesakes(word)
+    yield from (_step(valid, _named(key, None, outage="before")) for key in others[:4])
+    yield from (_step(valid, _named(key, None)) for key in (own, *others[:4]))
+    yield from _crowd(valid, [f" {word}\n", tangled(word), *family(word)], very_long(word), 1)
+
+
+def _own_steps(valid: Attempt, literals: Literals) -> Iterator[Step]:
+    """Yields an outage and a crowd that outlast each number, and names with the learner's words."""
+    for number in range(literals.size(0, 130)):
+        yield _step(valid, _named(f"lost {number}", None, outage="before"))
+    names = [x for one in literals.each()[:12] for x in one.texts("ana")[:4]]
+    yield from _crowd(valid, list(dict.fromkeys([*names, "ana"])), (), literals.size(1, HUGE))
+
+
 def checks(attempt: Attempt, dice: Dice) -> list[Check]:
-    valid = Attempt(**vars(attempt), outage="")
+    valid = Attempt(**vars(attempt), outage="", pickled={})
     story = "An approver has signed a grant (`body`) for a post. In each call, only the named "
     story += "parts differ. With an `outage`, the send fails before or after the post arrives."
     more = [x for _ in range(4) for y in ("", "before") for x in _retries(valid, dice, y, 4)]
+    rare = walk(RULES, Outlet, story, list(_rare_steps(valid, dice.word())))
+
+    def own(literals: Literals) -> list[Check]:
+        return walk(RULES, Outlet, story, list(_own_steps(valid, literals)))
+
     return [
         *walk(RULES, Outlet, story, list(_steps(valid, dice)), more),
-        *walk(RULES, Outlet, story, list(_crowd(valid, dice.word()))),
+        *map(if_text_is_handled, rare),
+        from_literals("publish.once", "publish", own),
     ]
