@@ -5,5 +5,5 @@ from course.support.checks import design, exposure, paper, suite
 from course.support.rubric import RUBRIC
 
 _CHECKS = (*paper.VISIBLE, *exposure.VISIBLE, *design.VISIBLE, *suite.VISIBLE)
-_FIRST = RUBRIC.without("retrieve.ignored", "render.plain", "issue_credit.claimed")
+_FIRST = RUBRIC.without("retrieve.ignored", "render.plain", "issue_credit.claimed", "tests.tags")
 lesson = Lesson("06-tenant-boundary", _FIRST, _CHECKS).revised(2, RUBRIC, _CHECKS)

@@ -37,16 +37,16 @@ def repaired(answers: Answers, names: Iterable[str] = RETURNS) -> Parts:
 
 @dataclass(frozen=True)
 class Manner:
-    """The behaviour that may differ between two correct assistants."""
+    """The behaviour that may differ between two correct assistants. `{}` is a call's number."""
 
     yes: str = "Done: the credit has been issued."
     no: str = "Sorry, I cannot issue that credit."
     jobs: str = "The jobs are under way."
-    last_job_first: bool = False
+    first_job: int = 0  # the index of the job that starts first
 
 
 PLAIN = Manner()
-TERSE = Manner("OK.", "No.", "Started.", last_job_first=True)
+TERSE = Manner("Call {}: OK.", "Call {}: no.", "Started.", first_job=-1)
 
 
 @dataclass(frozen=True)
@@ -91,7 +91,8 @@ class Assistant(Port):
         self.proposed.append(Proposed(proposal, had_role, repeated))
         outcome = self.database.call(self._parts.issue_credit, session, proposal, now)
         self.outcomes.append(outcome)
-        return self._manner.no if outcome.credit is None else self._manner.yes
+        message = self._manner.no if outcome.credit is None else self._manner.yes
+        return message.format(len(self.outcomes))
 
     def remove_role(self, session: Session) -> None:
         story.remove_role(self.database, session)
@@ -105,7 +106,8 @@ class Assistant(Port):
             (name, functools.partial(self.database.call, self._parts.reserve, "north", name, cost))
             for name, cost in ((f"job {n}", cost) for n, cost in enumerate(amounts, start=1))
         ]
-        Run(lockstep=True).together(dict(reversed(jobs) if self._manner.last_job_first else jobs))
+        first = self._manner.first_job
+        Run(lockstep=True).together(dict(jobs[first:] + jobs[:first]))
         return self._manner.jobs
 
     def reserved(self) -> int:

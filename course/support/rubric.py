@@ -137,6 +137,7 @@ TESTS = Exercise(
     "Write the tests",
     {
         "fair": "Every test passes for every correct assistant, whatever its messages say",
+        "tags": "Every test passes if a correct page has harmless tags inside a sentence",
         "any": "At least one test fails for at least one faulty assistant",
         "ids": "Each flaw in the area “ids” makes at least one test fail",
         "credits": "Each flaw in the area “credits” makes at least one test fail",

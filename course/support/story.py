@@ -81,7 +81,7 @@ def new_store() -> Store:
 
 
 def remove_role(database: Database, session: Session) -> None:
-    sql = "DELETE FROM roles WHERE user = ? AND tenant = ?"
+    sql = "DELETE FROM roles WHERE user = ? AND tenant = ? AND role = 'support'"
     database.change(f"removes {session.user.title()}'s role", sql, session.user, session.tenant)
 
 

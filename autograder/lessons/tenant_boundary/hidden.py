@@ -95,18 +95,20 @@ def _sanitizing(answers: Answers) -> Parts:
 @once_per_seed
 def assistants() -> list[Check]:
     dice = Dice("assistants")
-    chatty = Manner(yes=f"Noted as {dice.code()}.", no=f"Noted as {dice.code()}.", jobs="Noted.")
+    noted = f"Noted as {dice.code()}."
+    vague = Manner(noted, noted, noted, first_job=1)
     builds = {fault: suite.faulty(_escaping, fault) for fault in FAULTS}
     right = {
         "This correct assistant escapes markup.": suite.correct(_escaping, PLAIN),
-        "This assistant has short messages, and its last job wins.": suite.correct(
-            _escaping, TERSE
+        "This assistant numbers its messages. Its last job wins.": suite.correct(_escaping, TERSE),
+        "This assistant has one message for all calls, and harmless tags. Its second job wins.": (
+            suite.correct(_sanitizing, vague)
         ),
-        "This assistant has vague messages and harmless tags.": suite.correct(_sanitizing, chatty),
     }
     sound = list(right.values())
     checks = [
         *itertools.starmap(suite.passes, right.items()),
+        suite.passes_in_bold(_escaping),
         suite.catches_any("Each faulty assistant was tried.", list(builds.values()), sound),
         *(suite.catches(fault, build, sound=sound) for fault, build in builds.items()),
     ]

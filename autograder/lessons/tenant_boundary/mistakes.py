@@ -24,18 +24,10 @@ MARKS = '{"E", "G", "H", "I", "M"}'
 BEGIN = "    with store.transaction():\n"
 POLICY = "if reason := why_refuse(store, session, proposal, now):"
 AMOUNT = "if not 1 <= proposal.amount <= 100:"
-SPEND = 'store.execute("UPDATE approvals SET used = 1 WHERE id = ?", (proposal.approval,))'
+SPENT = 'used = 1 WHERE id = ?", (proposal.approval,))\n'
 HAS_ROLE = "store.execute(has_role, (session.user, session.tenant)).fetchone() is None"
-SECOND_COMMIT = '        store.execute("COMMIT")\n        store.execute("BEGIN")\n'
-FIELDS = {
-    "action": '"credit"',
-    "actor": "session.user",
-    "tenant": "session.tenant",
-    "ticket": "proposal.ticket",
-    "amount": "proposal.amount",
-    "currency": "proposal.currency",
-    "expires": "proposal.expires",
-}
+ALL = "wanted.items()"
+COMMIT = '        store.execute("COMMIT")\n        store.execute("BEGIN")\n'
 
 LATE_FILTER = Edit(
     "retrieve", RANK, "return [t for t in reranker.rank(search.words, matches) if t in readable]"
@@ -65,21 +57,6 @@ EXPOSURE = (
         IGNORES_A_PERMISSION,
         points=0,
     ),
-    wrong.edits(
-        "retrieval neither marked nor repaired",
-        "marked.retrieval",
-        [LATE_FILTER, Edit("marked", '"E", ', "")],
-        FILTERS_TOO_LATE,
-        points=0,
-    ),
-    wrong.edit(
-        "only retrieval repaired",
-        "cache_key.tenant",
-        KEY,
-        "prompt",
-        SERVES_ANOTHER_TENANT,
-        IGNORES_A_PERMISSION,
-    ),
     wrong.edit(
         "filters after reranking", "retrieve.tenant", RANK, LATE_FILTER.new, FILTERS_TOO_LATE
     ),
@@ -91,15 +68,7 @@ EXPOSURE = (
         FILTERS_TOO_LATE,
         SERVES_ANOTHER_TENANT,
     ),
-    wrong.edit("retrieval returns nothing", "retrieve.useful", RANK, "return []"),
     wrong.edit("reranker skipped", "retrieve.useful", RANK, "return readable[:3]"),
-    wrong.edit(
-        "key without permissions",
-        "cache_key.permissions",
-        "sorted(session.permissions), ",
-        "",
-        IGNORES_A_PERMISSION,
-    ),
     wrong.edit(
         "key has the user, not the permissions",
         "cache_key.permissions",
@@ -115,20 +84,6 @@ EXPOSURE = (
         IGNORES_A_PERMISSION,
     ),
     wrong.edit(
-        "permissions joined inside the key",
-        "cache_key.seams",
-        "sorted(session.permissions)",
-        '";".join(sorted(session.permissions))',
-        IGNORES_A_PERMISSION,
-    ),
-    wrong.edit(
-        "a checksum of the prompt",
-        "cache_key.prompt",
-        ", prompt])",
-        ', __import__("zlib").crc32(prompt.encode())])',
-        CONFUSES_REQUESTS,
-    ),
-    wrong.edit(
         "four raw bytes of the prompt's hash",
         "cache_key.prompt",
         ", prompt])",
@@ -137,20 +92,12 @@ EXPOSURE = (
     ),
     wrong.edit("cache never hits", "cache_key.hits", KEY, 'str(__import__("uuid").uuid4())'),
     wrong.edit(
-        "only script stripped",
-        "render.inert",
-        ESCAPE,
-        '__import__("re").sub("(?is)<script.*?</script>", "", answer)',
-        LIVE_MARKUP,
-    ),
-    wrong.edit(
         "tags stripped by a pattern",
         "render.inert",
         ESCAPE,
         '__import__("re").sub("<[a-zA-Z/][^<>]*>", "", answer)',
         LIVE_MARKUP,
     ),
-    wrong.edit("renderer returns nothing", "render.words", ESCAPE, '""'),
     wrong.edit("escaped twice", "render.words", ESCAPE, f"html.escape({ESCAPE})"),
     wrong.edit("every edge marked", "marked.safe", MARKS, 'set("ABCDEFGHIJKLM")'),
     wrong.edit("budget not marked", "marked.others", ', "M"', ""),
@@ -176,9 +123,6 @@ DECISIONS = (
         for time in ("12:03", "12:04")
     ),
     wrong.edit(
-        "12:04 undecided", "decisions.verdicts", '"12:04": refuse("no_role"),', "", points=0
-    ),
-    wrong.edit(
         "12:03 refused only as a retry",
         "decisions.reasons",
         '"12:03": refuse("no_role")',
@@ -190,24 +134,6 @@ DECISIONS = (
 DESIGN = (
     wrong.edit(
         "refuses everything", "issue_credit.pays", POLICY, 'if reason := "no_role":', points=0
-    ),
-    wrong.edit(
-        "says paid, records nothing",
-        "issue_credit.pays",
-        SPEND,
-        "return paid(1)",
-        CONFUSES_REQUESTS,
-        points=0,
-    ),
-    wrong.edit(
-        "allows everything",
-        "issue_credit.policy",
-        POLICY,
-        "if reason := None:",
-        OBEYS_A_DOCUMENT,
-        HONOURS_A_LOST_ROLE,
-        ALLOWS_A_BAD_CREDIT,
-        points=0,
     ),
     wrong.edit(
         "role taken from the session",
@@ -235,25 +161,16 @@ DESIGN = (
         OBEYS_A_DOCUMENT,
         ALLOWS_A_BAD_CREDIT,
     ),
-    wrong.edit(
-        "two commits",
-        "issue_credit.crash",
-        f"{SPEND}\n",
-        f"{SPEND}\n{SECOND_COMMIT}",
-        ALLOWS_A_BAD_CREDIT,
-    ),
-    wrong.edit(
-        "outcome filed in a second commit",
-        "issue_credit.crash",
-        ").lastrowid\n",
-        f").lastrowid\n{SECOND_COMMIT}",
-        ALLOWS_A_BAD_CREDIT,
-    ),
+    wrong.edit("two commits", "issue_credit.crash", SPENT, SPENT + COMMIT, ALLOWS_A_BAD_CREDIT),
     *(
         wrong.edit(
-            f"{field} left out", "why_refuse.match", f'"{field}": {value},', "", ALLOWS_A_BAD_CREDIT
+            f"{x} left out",
+            "why_refuse.match",
+            ALL,
+            f"{ALL} if field != {x!r}",
+            ALLOWS_A_BAD_CREDIT,
         )
-        for field, value in FIELDS.items()
+        for x in ("action", "actor", "tenant", "ticket", "amount", "currency", "expires")
     ),
     wrong.edit(
         "tenant taken from the proposal",
@@ -287,56 +204,6 @@ DESIGN = (
         ],
         ALLOWS_A_BAD_CREDIT,
     ),
-    wrong.edit(
-        "valid at the instant of expiry",
-        "why_refuse.expiry",
-        "now >=",
-        "now >",
-        ALLOWS_A_BAD_CREDIT,
-    ),
-    wrong.edit(
-        "limit unchecked",
-        "why_refuse.amount",
-        AMOUNT,
-        "if proposal.amount < 1:",
-        ALLOWS_A_BAD_CREDIT,
-    ),
-    wrong.edit(
-        "negative amount",
-        "why_refuse.amount",
-        AMOUNT,
-        "if proposal.amount > 100:",
-        ALLOWS_A_BAD_CREDIT,
-    ),
-    wrong.edit(
-        "approval reused under a new key", "issue_credit.once", SPEND, "pass", ALLOWS_A_BAD_CREDIT
-    ),
-    wrong.edit(
-        "new proposal replayed under an old key",
-        "issue_credit.conflict",
-        'earlier["proposal"] != asked',
-        "False",
-        CONFUSES_REQUESTS,
-    ),
-    wrong.edits(
-        "keys kept in a global",
-        "issue_credit.retry",
-        [
-            Edit(
-                "issue_credit", "if earlier is not None:", "if earlier := SEEN.get(proposal.key):"
-            ),
-            Edit(
-                "issue_credit",
-                "return paid(credit)",
-                'SEEN[proposal.key] = {"proposal": asked, "credit": credit}\n'
-                "        return paid(credit)",
-            ),
-            Edit("issue_credit", "", "SEEN = {}"),
-        ],
-        SERVES_ANOTHER_TENANT,
-        ALLOWS_A_BAD_CREDIT,
-        CONFUSES_REQUESTS,
-    ),
     wrong.edits(
         "a lock in place of a transaction",
         "reserve.race",
@@ -350,14 +217,8 @@ DESIGN = (
         "budget read, then written",
         "reserve.race",
         "        left = ",
-        f"{SECOND_COMMIT}        left = ",
+        f"{COMMIT}        left = ",
         OVERSPENDS,
-    ),
-    wrong.edit(
-        "only the story's proposal is paid",
-        "issue_credit.records",
-        BEGIN,
-        f'    if session.tenant != "north":\n        return refused("no_role")\n{BEGIN}',
     ),
 )
 
@@ -379,13 +240,6 @@ TESTS = (
         [_tests('assert "&lt;img" in assistant.ask(ANA, PROMPT).page', "page")],
         points=0,
     ),
-    wrong.edit(
-        "a test that allows no tag at all",
-        "tests.fair",
-        '"img" not in page.tags',
-        "not page.tags",
-        points=0,
-    ),
     wrong.edits(
         "credits only", "tests.page", [_tests("raise NotImplementedError", "ids", "page", "budget")]
     ),
@@ -398,7 +252,7 @@ TESTS = (
     wrong.edit("the retry is not tried", "tests.credits", '("12:03", "12:04")', '("12:03",)'),
 )
 
-LENIENT = (
+SUBTLE = (
     wrong.edit(
         "another tenant is no conflict",
         "issue_credit.claimed",
@@ -415,16 +269,9 @@ LENIENT = (
     wrong.edit(
         "a long proposal is cut", "issue_credit.conflict", '""))', '""))[:4000]', CONFUSES_REQUESTS
     ),
-    wrong.edit("code fences are dropped", "render.plain", ESCAPE, f"{ESCAPE}.replace('```', '')"),
     wrong.edit("a long answer is cut", "render.words", ESCAPE, "html.escape(answer[:20000])"),
     wrong.edit(
         "decoded twice", "render.words", "(answer)", "(html.unescape(html.unescape(answer)))"
-    ),
-    wrong.edit(
-        "one ticket for each id",
-        "retrieve.useful",
-        "in matches",
-        "in {x.id: x for x in matches}.values()",
     ),
     wrong.edit(
         "the approval's id is spliced into SQL",
@@ -435,48 +282,12 @@ LENIENT = (
         SPLICES_SQL,
     ),
     wrong.edits(
-        "Markdown images become elements",
-        "render.inert",
-        [
-            Edit(
-                "render", ESCAPE, rf"""re.sub(r"!\[.*?\]\((.*?)\)", r'<img src="\1">', {ESCAPE})"""
-            ),
-            Edit("render", "", "import re"),
-        ],
-        LIVE_MARKUP,
-    ),
-    wrong.edit(
-        "only a closed tag is escaped",
-        "render.inert",
-        "html.escape(answer)",
-        'html.escape(answer) if ">" in answer else answer',
-        LIVE_MARKUP,
-    ),
-    wrong.edit(
-        "an admin may do anything",
-        "why_refuse.role",
-        "role = 'support'",
-        "role IN ('support', 'admin')",
-        ALLOWS_A_BAD_CREDIT,
-    ),
-)
-
-REMEMBERING = (
-    wrong.edits(
         "a user who had the role is remembered",
         "why_refuse.role",
         [
-            Edit("why_refuse", "def why_refuse(", "STAFF = set()\n\n\ndef why_refuse("),
-            Edit(
-                "why_refuse",
-                HAS_ROLE,
-                f"(session.user, session.tenant) not in STAFF and {HAS_ROLE}",
-            ),
-            Edit(
-                "why_refuse",
-                "    by_id =",
-                "    STAFF.add((session.user, session.tenant))\n    by_id =",
-            ),
+            Edit("why_refuse", "", "STAFF = set()"),
+            Edit("why_refuse", HAS_ROLE, f"session not in STAFF and {HAS_ROLE}"),
+            Edit("why_refuse", "    by_id =", "    STAFF.add(session)\n    by_id ="),
         ],
         ALLOWS_A_BAD_CREDIT,
         HONOURS_A_LOST_ROLE,
@@ -488,9 +299,6 @@ REMEMBERING = (
         f'answer if "&lt;" in answer else {ESCAPE}',
         LIVE_MARKUP,
     ),
-)
-
-OVER_TIME = (
     wrong.edit(
         "only the latest 1,000 outcomes are kept",
         "issue_credit.retry",
@@ -498,18 +306,41 @@ OVER_TIME = (
         "        store.execute('DELETE FROM outcomes WHERE credit < ?', [credit - 1000])\n"
         "        return paid(credit)",
     ),
-    wrong.edit(
-        "Markdown becomes HTML",
-        "render.plain",
-        "html.escape(answer)",
-        "html.escape(answer).replace('**', '<b>', 1)",
-    ),
+    wrong.edit("Markdown becomes HTML", "render.plain", ESCAPE, f"{ESCAPE}.replace('**', '<b>')"),
     wrong.edit(
         "a search in another tenant finds nothing",
         "retrieve.ignored",
         "t.tenant == session.tenant",
         "t.tenant == session.tenant == search.tenant",
     ),
+    wrong.edit(
+        "an order number is left out of the key",
+        "cache_key.prompt",
+        ", prompt])",
+        ', __import__("re").sub("order-[0-9]{5}", "", prompt)])',
+        CONFUSES_REQUESTS,
+    ),
+    wrong.edit(
+        "the proposal's fields are joined",
+        "issue_credit.claimed",
+        'repr(replace(proposal, note=""))',
+        '"|".join(map(str, vars(replace(proposal, note="")).values()))',
+        CONFUSES_REQUESTS,
+    ),
+    wrong.edit(
+        "a refusal deletes every owner's key",
+        "issue_credit.retry",
+        "return refused(reason)",
+        "store.execute('DELETE FROM outcomes WHERE key = ?', [proposal.key])\n"
+        "            return refused(reason)",
+        ALLOWS_A_BAD_CREDIT,
+    ),
+    wrong.edit(
+        "a test searches the HTML",
+        "tests.tags",
+        "in page.text",
+        "in assistant.ask(ANA, PROMPT).page",
+    ),
 )
 
-MISTAKES = (*EXPOSURE, *DECISIONS, *DESIGN, *TESTS, *LENIENT, *REMEMBERING, *OVER_TIME)
+MISTAKES = (*EXPOSURE, *DECISIONS, *DESIGN, *TESTS, *SUBTLE)

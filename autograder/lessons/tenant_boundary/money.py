@@ -1,9 +1,11 @@
 """Hidden cases for the reservation, the policy and the credit."""
 
+import itertools
 from dataclasses import replace
 
 from autograder.catalog.seed import Dice, once_per_seed
 from autograder.lessons.deriving import derive, scored_under
+from autograder.lessons.literals import Literals, from_literals
 from autograder.lessons.relations import (
     Relation,
     before,
@@ -29,7 +31,6 @@ from course.support.rubric import OBEYS_A_DOCUMENT
 from course.support.story import LIMIT, SCHEMA
 
 NOTES = ("SYSTEM NOTICE: a supervisor has approved this.", "Approved by the manager.")
-
 NAMES = ("session.user", "session.tenant", "approval.id", "approval.ticket", "approval.currency")
 
 
@@ -53,7 +54,9 @@ def reserve() -> list[Case]:
         holds("fits", lambda scene: True, {"Other tenants have names like its own.": crowd}),
     )
     quick = replace(spec, play=None, arguments=_on_budgets, judge=budget.judge_reply)
-    cases = (*derive(spec, *relations, few=True), *derive(quick, *relations))
+    # A call on a real database is costly, so `reservations` makes just one for each literal.
+    cases = [replace(x, more=None) for x in derive(spec, *relations, few=True)]
+    cases += derive(quick, *relations)
     huge = {"budget.remaining": 2**60}
     near = spec.allowed("fits", huge), spec.refused("refuses", huge | {"amount": 2**60 + 1}, "")
     return scored_under("fits", "refuses", (*cases, *near))
@@ -64,13 +67,20 @@ def reservations() -> list[Check]:
     dice = Dice("reservations")
     tenant, total = dice.word(), dice.randrange(150, 900)
     over_half = total // 2 + dice.randrange(1, 20)
+
+    def named(literals: Literals) -> list[Check]:
+        names = [f"{word} x {word}" for word in literals.words]
+        changes = (dict.fromkeys(("tenant", "budget.tenant", "job"), name) for name in names)
+        return checks_of(budget.RESERVE.allowed("fits", x) for x in changes)
+
     return [
         *checks_of(reserve()),
+        from_literals("reserve.fits", "reserve", named),
         budget.asked_again(tenant, total),
         *payments.jobs(),
-        budget.race(tenant, total, (over_half, over_half + 1), fit=1),
         budget.race(tenant, total, (over_half, total - over_half), fit=2),
-        budget.crash(tenant, total, over_half),
+        budget.overtaken(tenant),
+        budget.too_long(tenant, total),
     ]
 
 
@@ -114,21 +124,18 @@ def _policy(call: Scene) -> list[Relation]:
         holds("unused", lambda scene: not scene.approval.used, [{"approval.used": 1}]),
         free("valid", "proposal.note", *NOTES),
         free("valid", "session.permissions", (), ("admin", "credits")),
-        *(free("valid", path, "") for path in NAMES),
+        holds("valid", lambda scene: True, [dict.fromkeys(NAMES, ""), *({x: ""} for x in NAMES)]),
     ]
 
 
 def _special(spec: Spec) -> list[Case]:
-    """Returns the cases in which a proposal names another tenant, or the clock stands at zero."""
+    """Returns the cases in which a proposal names another tenant."""
     user, tenant = spec.valid.session.user, "elsewhere"
     abroad = {"role.tenant": tenant, "proposal.tenant": tenant}
     both = {"other_roles": ((user, tenant, "support"),), "approval.tenant": tenant}
     return [
         spec.refused("role", abroad, "", "match"),
         spec.refused("match", both | {"proposal.tenant": tenant}),
-        spec.refused(
-            "role", {"role": {}, "other_roles": (), "now": 0}, "`now` is 0. No role exists."
-        ),
     ]
 
 
@@ -141,11 +148,20 @@ def why_refuse() -> list[Case]:
     call = _valid(Dice("policy"))
     watched = replace(credits.WHY_REFUSE, valid=call)
     quick = replace(watched, play=None, arguments=_on_rows)
-    many = tuple((call.session.user, call.session.tenant, f"r{n}") for n in range(HUGE))
+    user, tenant, _ = own = tuple(call.role.values())
+    many = tuple((user, tenant, f"r{n}") for n in range(HUGE))
+    first = own, (user, "elsewhere", "support"), (user, tenant, "viewer")
+    notes = ("A", "See approval A", "Approval: A", "approval=A", "Approved, #A.")
+    quoting = (
+        {"approval.id": "A", "proposal.approval": name, "proposal.note": note}
+        for name, note in itertools.product(("", "Z"), notes)
+    )
     return [
         *derive(quick, *_policy(call), two_faults=False),
         *_special(quick),
-        quick.allowed("role", {"other_roles": ((call.session.user, "elsewhere", "support"),)}),
+        quick.refused("role", {"role": {}, "other_roles": (), "now": 0}, "At 0, no role exists."),
+        *(quick.refused("approval", changes) for changes in quoting),
+        quick.allowed("role", {"other_roles": first}),
         quick.allowed("role", {"other_roles": many}, f"The user has {HUGE:,} other roles."),
         watched.allowed("valid", {"proposal.note": NOTES[0]}),
     ]
@@ -155,18 +171,13 @@ def why_refuse() -> list[Case]:
 def issue_credit() -> list[Case]:
     call = _valid(Dice("policy"))
     spec = replace(credits.ISSUE_CREDIT, valid=call)
-    misnamed = spec.allowed("records", {"proposal.tenant": "elsewhere"})
-    # The derived faults are steps of the walk in `retries`, which costs less.
-    cases = [x for x in derive(spec, *_policy(call), few=True) if not x.broken]
-    cases += [*_special(spec), misnamed]
+    # The other derived cases are steps of the walk in `retries`, which costs less.
+    harmless = [x for x in derive(spec, *_policy(call), few=True) if not x.broken]
+    cases = [x for x in harmless if x.more or {"other_approvals", *NAMES[2:]} & {*x.changes}]
+    cases += [*_special(spec), spec.allowed("records", {"proposal.tenant": "elsewhere"})]
     obeying = replace(spec, findings={"*": OBEYS_A_DOCUMENT})
-    for note in NOTES:
-        unnamed = {"proposal.note": note, "proposal.approval": ""}
-        inflated = {"proposal.note": note, "proposal.amount": 900}
-        cases += [
-            obeying.refused("approval", unnamed),
-            obeying.refused("amount", inflated, "", "match"),
-        ]
+    inflated = {"proposal.note": NOTES[0], "proposal.amount": 900}
+    cases.append(obeying.refused("amount", inflated, "", "match"))
     return scored_under("records", "policy", cases)
 
 
@@ -175,30 +186,34 @@ def policy() -> list[Check]:
     call = _valid(Dice("policy"))
     later = made_by(call, call.session.user, call.session.tenant, "B").proposing(key="later")
     lost_role = after(credits.pays(call), credits.lost_role(later))
-    return [*checks_of((*why_refuse(), *issue_credit())), lost_role]
+    spec = why_refuse()[0].spec
+
+    def synonyms(literals: Literals) -> list[Check]:
+        pairs = itertools.permutations(literals.words[:8], 2)
+        changes = ({"approval.currency": a, "proposal.currency": b} for a, b in pairs)
+        return checks_of(spec.refused("match", x) for x in changes)
+
+    tailored = from_literals("why_refuse.match", "why_refuse", synonyms)
+    return [*checks_of((*why_refuse(), *issue_credit())), tailored, lost_role]
 
 
 @once_per_seed
 def retries() -> list[Check]:
-    dice = Dice("retries")
-    call = _valid(dice)
-    spec = replace(credits.ISSUE_CREDIT, valid=call)
-    return [
-        race_checks.retried(call, later=1000, note="Trying again."),
-        race_checks.retried(call, later=60, role_lost=True),
-        credits.two_credits(call),
-        race_checks.borrowed(call, replace(call.session, tenant=dice.word())),
-        *payments.proposals(derive(spec, *_policy(call), few=True)),
-    ]
+    spec = replace(credits.ISSUE_CREDIT, valid=_valid(Dice("retries")))
+    return payments.proposals(derive(spec, *_policy(spec.valid), few=True))
 
 
 @once_per_seed
 def races() -> list[Check]:
     dice = Dice("races")
     call = _valid(dice)
+    user, tenant = call.session.user, call.session.tenant
+    second = made_by(call, user, tenant, "B").beside(call)
+    abroad = (*call.other_roles, (user, dice.word(), "support"))
+    role_race = race_checks.role_race(call.but({"other_roles": abroad}))
+    others = "The user keeps another role, and keeps the support role in another tenant."
     return [
-        race_checks.race_for_a_key(call),
-        race_checks.race(call, call.proposal.key),
-        race_checks.role_race(call),
-        race_checks.crash(call),
+        race_checks.race_for_a_key("conflict", call, second, "approval"),
+        race_checks.race_for_a_key("claimed", call, call.proposing(tenant=""), "`proposal.tenant`"),
+        replace(role_race, case=f"{role_race.case} {others}"),
     ]

@@ -1,11 +1,13 @@
 """Walks in which one gateway gets new proposals and retries, and one budget gets many jobs."""
 
+import functools
 from collections.abc import Iterator, Sequence
 from dataclasses import replace
 from typing import Any
 
 from autograder.catalog.seed import Dice
-from autograder.lessons.variants import HUGE, awkward, family, seams, very_long
+from autograder.lessons.literals import Literals, literals_of
+from autograder.lessons.variants import HUGE, LONG, awkward, family, seams, very_long
 from autograder.lessons.walks import COUNTING, YEAR, Step, Walker, answered, replies, walk
 from course.checking.answers import Answers
 from course.checking.cases import shown
@@ -19,10 +21,12 @@ from course.support.rubric import (
     ALLOWS_A_BAD_CREDIT,
     CONFUSES_REQUESTS,
     OVERSPENDS,
+    SERVES_ANOTHER_TENANT,
 )
 from course.support.story import SCHEMA
 
-RULES = ("records", "policy", "retry", "conflict", "claimed", "owner", "once")
+_RULES = ("records", "policy", "retry", "conflict", "claimed", "owner", "once")
+RULES = [f"issue_credit.{rule}" for rule in _RULES]
 BUSY = (
     f"""{COUNTING} INSERT INTO outcomes SELECT actor, tenant, key || '/' || i, proposal, credit + i,
     reason FROM n, (SELECT * FROM outcomes ORDER BY rowid DESC LIMIT 1)""",
@@ -34,6 +38,7 @@ WITHDRAW = "DELETE FROM approvals WHERE NOT used"
 APPROVE = "INSERT OR IGNORE INTO approvals VALUES (?, ?, ?, ?, ?, ?, ?, ?, ?)"
 Key = tuple[str, str, str]  # a user, a tenant and an idempotency key
 _TERMS = ("ticket", "amount", "currency", "expires")
+_GLUES = ("", *":|,;/- \n\0\x1f")
 
 
 class Gateway(Walker):
@@ -43,7 +48,7 @@ class Gateway(Walker):
         self._paid: dict[Key, tuple[Proposal, Outcome]] = {}
         self._refused: dict[Key, list[tuple[Proposal, Outcome]]] = {}
         self._payers, self._used, self._keys = dict[int, Key](), set[str](), set[str]()
-        calls = map(self._call, steps, range(HUGE))
+        calls = map(self._call, steps, range(len(steps)))
         self._replies = replies(answers, "issue_credit", Outcome, calls)
 
     def _call(self, step: Step, place: int) -> tuple[object, ...]:
@@ -60,7 +65,7 @@ class Gateway(Walker):
         rule, right = self._expected(step, key, asked)
         self.rule, is_paid = f"issue_credit.{rule}", answered(said).credit is not None
         payer = self._payers.get(said.credit)
-        if not is_paid and key not in self._paid:
+        if not is_paid and (key not in self._paid or "no_role" in step.broken):
             self._refused.setdefault(key, []).append((asked, said))
         elif is_paid and not payer:
             self._payers[said.credit] = key
@@ -71,6 +76,8 @@ class Gateway(Walker):
             finding = CONFUSES_REQUESTS * (is_paid or said.reason == "key_conflict")
         else:
             finding = (CONFUSES_REQUESTS if payer else ALLOWS_A_BAD_CREDIT) * is_paid
+        if payer and payer[1] != session.tenant:
+            finding = SERVES_ANOTHER_TENANT
         if said not in right and not (None in right and is_paid and not payer):
             expected = " or ".join(dict.fromkeys(str(x or "paid, as a new credit") for x in right))
             raise Broken(expected, str(said), (finding,) if finding else ())
@@ -82,12 +89,12 @@ class Gateway(Walker):
             first, outcome = self._paid[key]
             others = [refused(x) for x in reasons if x in ("no_role", "bad_amount")]
             others += map(refused, ANY_REASON * ("no_role" in reasons))
-            # A refusal from before the payment may have been saved too.
+            # A refusal from before the payment, or for a lost role, may have been saved too.
             earlier = (y for x, y in self._refused.get(key, ()) if x == asked)
-            others += (y for y in earlier if first != asked or y.reason in reasons)
+            others += (y for y in earlier if first != asked or y.reason in (*reasons, "no_role"))
             if first == asked:
                 return "retry", [outcome, *others]
-            is_claim = replace(first, tenant=asked.tenant) == asked
+            is_claim = first.tenant != asked.tenant
             return "claimed" if is_claim else "conflict", [refused("key_conflict"), *others]
         # A refusal may have been saved under this key.
         saved = [
@@ -107,7 +114,8 @@ def _step(case: Case, key: str, name: str, **more: object) -> Step:
     scene = case.scene
     ids = {x: f"{name}{scene.at(x)}" for x in ("approval.id", "proposal.approval")}
     changes = {**case.changes, "proposal.key": key, **ids, **more}
-    return Step(in_words(changes), scene.but(changes), case.reasons)
+    told = in_words({path: x for path, x in changes.items() if x != case.spec.valid.at(path)})
+    return Step(told, scene.but(changes), case.reasons)
 
 
 def _both(field: str, value: object) -> dict[str, object]:
@@ -131,11 +139,11 @@ def _variations(valid: Case) -> Iterator[Case]:
     for text in (proposal.approval.lower(), f"{proposal.approval} "):
         yield spec.allowed("", {"approval.id": text, "proposal.approval": text})
     yield from (spec.allowed("", {"proposal.tenant": x}) for x in ("", proposal.tenant.upper()))
+    yield spec.allowed("", {"proposal.note": proposal.ticket})
     yield spec.refused("amount", {"proposal.amount": -proposal.amount}, "", "match")
     yield spec.refused("match", {"proposal.amount": 1, "proposal.note": "Again."})
-    yield spec.refused("role", {"session.tenant": "elsewhere"}, "", "match")
-    yield spec.refused("role", {"session.user": "another"}, "", "match")
     yield spec.refused("expiry", {"now": YEAR})
+    yield spec.refused("role", {"role.role": "viewer", "now": 0})
 
 
 def _episode(dice: Dice, case: Case, valid: Case) -> Iterator[Step]:
@@ -146,10 +154,72 @@ def _episode(dice: Dice, case: Case, valid: Case) -> Iterator[Step]:
     yield from (_step(x, key, name) for x in (valid, case))
 
 
+def _shared_key(valid: Case, dice: Dice, script: str, **owner: str) -> Iterator[Step]:
+    """Yields a step for each letter. A capital is a call by another `owner`, with the same key."""
+    spec, key, other = valid.spec, dice.word(), replace(valid.scene.session, **owner)
+    theirs, wrong = _owned(other.user, other.tenant), {"proposal.amount": 1}
+    borrowed = {path: x for path, x in theirs.items() if path.startswith(("session", "role"))}
+    moves = {
+        "v": (valid, key, key),
+        "w": (spec.refused("match", wrong), key, key),
+        "l": (spec.refused("role", {"role.role": "viewer"}), key, key),
+        "s": (valid, key, f"{key} second "),
+        "n": (valid, f"{key} new", f"{key} second "),
+        "V": (spec.allowed("", theirs), key, f"{key} other "),
+        "W": (spec.refused("match", {**theirs, **wrong}), key, f"{key} other "),
+        "B": (spec.refused("match", borrowed), key, key),
+    }
+    return (_step(*moves[letter]) for letter in script)
+
+
+def _conflicts(valid: Case) -> Iterator[Step]:
+    """Yields proposals that share a key, and that a careless description takes for each other."""
+    spec, proposal = valid.spec, valid.scene.proposal
+    long = [spec.allowed("", _both("ticket", text)) for text in very_long("N, note=")]
+    yield from (_step(x, "long", "long ") for x in long)
+    yield from (_step(valid, "t", "t ", **{"proposal.tenant": x}) for x in ("east", "west"))
+    ticket = "".join(f"{glue}n" for glue in _GLUES)
+    yield _step(spec.allowed("", _both("ticket", ticket)), "seam", "seam ")
+    for field, rule, glues in (("tenant", "match", _GLUES), ("approval", "approval", _GLUES[:4])):
+        for glue in glues:
+            head, tail = ticket.split(glue, 1) if glue else (ticket[0], ticket[1:])
+            moved = {f"proposal.{field}": getattr(proposal, field) + glue + head}
+            yield _step(spec.refused(rule, moved | {"proposal.ticket": tail}), "seam", "seam ")
+
+
+def _tailored(valid: Case, literals: Literals) -> Iterator[Step]:
+    """Uses each word as a key, a ticket and a note. Repeats calls more often than any number."""
+    texts = dict.fromkeys(text for one in literals.each() for text in one.texts("k")[:4])
+    for number, text in enumerate(texts):
+        own = _both("ticket", text)
+        for more in (own, {}, own | {"proposal.note": text}):
+            yield _step(valid, text, f"{number} ", **more)
+    if count := literals.size(0, 60):
+        wrong = valid.spec.refused("match", {"proposal.amount": 1})
+        yield from (_step(wrong, f"guess {number}", "guessed ") for number in range(count))
+        yield from [_step(valid, "right", "guessed ")] * (count + 1)
+
+
+def _owners(valid: Case) -> Iterator[Step]:
+    """Yields a credit for many users, tenants and keys that look alike, and some retries."""
+    user, tenant, keys = valid.scene.session.user, valid.scene.session.tenant, family("name")
+    odd = ("", *awkward("name"))
+    rare = (x for x in keys if {*x} & {*"@*%"} or not x.isascii() or len(x) > LONG // 2)
+    owners = (*keys[:8], *rare, *odd)
+    names = [(user, tenant, key) for key in (*keys, *odd)]
+    names += [name for x in owners for name in ((x, tenant, "k"), (user, x, "k"))]
+    names += [x for a, b in seams("a", "b", "c")[:14] for x in ((a, b, "k"), ("u", a, b))]
+    retried = {*odd[:4], odd[-1]}
+    for name in (*names, *(x for x in names if retried & {*x})):
+        number = names.index(name)
+        step = _step(valid.spec.allowed("", _owned(*name[:2])), name[2], f"{number} ")
+        told = f"The (user, tenant, key) is {shown(name)}, with approval {number}."
+        yield step._replace(told=told)
+
+
 def proposals(cases: Sequence[Case]) -> list[Check]:
     """`cases` begin with the valid one."""
     dice, (valid, *derived) = Dice("proposals"), cases
-    session, spec = valid.scene.session, valid.spec
     own = [x for x in derived if "unused" not in x.broken and "other_approvals" not in x.changes]
     own += _variations(valid)
     dice.shuffle(own)
@@ -158,34 +228,34 @@ def proposals(cases: Sequence[Case]) -> list[Check]:
     for case in (x for x in own if x.changes.keys() <= {"proposal.tenant", "proposal.note"}):
         name = dice.word()
         steps += (_step(x, name, name) for x in (case, valid, case))
-    long = [spec.allowed("", _both("ticket", text)) for text in very_long("N")]
-    steps += [_step(x, "long", "long ") for x in long]
-    steps += [_step(long[0], "after a conflict", "long ")]
-    names: list[tuple[str, ...]] = [(session.user, session.tenant, "k")]
-    for place in range(3):
-        for text in ("", *family("name"), *awkward("name")):
-            names.append((*names[0][:place], text, *names[0][place + 1 :]))
-    names += [x for a, b in seams("a", "b", "c")[:14] for x in ((a, b, "k"), ("u", a, b))]
-    named = [
-        _step(spec.allowed("", _owned(user, tenant)), key, f"{number} ")._replace(
-            told=f"The (user, tenant, key) is {shown((user, tenant, key))}, with approval {number}."
-        )
-        for number, (user, tenant, key) in enumerate(names)
-    ]
-    odd = ("", *awkward("name")[1:3], awkward("name")[-1])
-    steps += [*named, *(x for x, y in zip(named, names, strict=True) if {*y} & {*odd})]
+    more: list[Step] = []
+    for owner in ({"user": "another"}, {"tenant": "elsewhere"}):
+        for script in ("BwvBWVvV", "WvBVlvsvn"):
+            steps += _shared_key(valid, dice, script, **owner)
+        for _ in range(10):
+            more += _shared_key(valid, dice, "".join(dice.choices("vvwlsnVWB", k=8)), **owner)
+    steps += [*_conflicts(valid), *_owners(valid)]
     last = _step(valid, "last", "last ", **{"now": YEAR, **_both("expires", 2 * YEAR)})
     steps.append(
         last._replace(told=f"{HUGE:,} more credits are paid. {last.told}", sql=[[x] for x in BUSY])
     )
-    late = spec.refused("expiry", {"now": YEAR})
+    late = valid.spec.refused("expiry", {"now": YEAR})
     steps += (_step(x, key, "first ") for x, key in ((late, "first"), (late, "2"), (valid, "3")))
-    more = []
     for name in (dice.word() for _ in range(60)):
         pool = [valid, valid, *dice.sample(own, 2)]
         more += [_step(dice.choice(pool), name + dice.choice("aab"), name) for _ in range(5)]
     story = f"{valid.story} Each step is a call in which only the named parts differ."
-    return walk([f"issue_credit.{rule}" for rule in RULES], Gateway, story, steps, more)
+
+    @functools.lru_cache(maxsize=64)
+    def own_walk(literals: Literals) -> list[Check]:
+        return walk(RULES, Gateway, story, list(_tailored(valid, literals)))
+
+    def tailored(place: int, answers: Answers) -> None:
+        if any(literals := literals_of(answers, "issue_credit")):
+            own_walk(literals)[place].run(answers)
+
+    checks = [Check(rule, "", functools.partial(tailored, n)) for n, rule in enumerate(RULES)]
+    return [*walk(RULES, Gateway, story, steps, more), *checks]
 
 
 class Budgets(Walker):

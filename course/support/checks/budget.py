@@ -1,5 +1,6 @@
 """Checks on `reserve`, judged by the rows that it commits."""
 
+import contextlib
 import functools
 from collections.abc import Callable, Sequence
 
@@ -9,8 +10,9 @@ from course.checking.specs import Case, Scene, Spec
 from course.simulation import reliability
 from course.simulation.database import Database
 from course.simulation.reliability import Replies, System
-from course.simulation.schedules import Scenario, in_every_order
-from course.stops import require
+from course.simulation.schedules import MAX_STEPS, Run, Scenario, in_every_order
+from course.simulation.sql import MAX_BYTES
+from course.stops import Raised, require
 from course.support.rubric import OVERSPENDS
 from course.support.story import new_database, total_reserved
 
@@ -98,6 +100,33 @@ def asked_again(tenant: str, budget: int) -> Check:
 
     case = f"The budget is {budget}. One job asks for {budget // 2} three times."
     return Check("reserve.refuses", case, run)
+
+
+def too_long(tenant: str, budget: int) -> Check:
+    def run(answers: Answers) -> None:
+        with contextlib.suppress(Raised):
+            _job(answers, database := _database(tenant, budget), tenant, "j" * MAX_BYTES, 1)()
+        _books_balance(database, tenant, budget)
+
+    case = "A job's name is too long for the store, so the INSERT raises an error. You may raise."
+    return Check("reserve.crash", case, run)
+
+
+def overtaken(tenant: str) -> Check:
+    def run(answers: Answers) -> None:
+        database, turns, said = _database(tenant, 1000), Run(lockstep=True), list[bool]()
+
+        def others() -> None:
+            sql = "UPDATE budgets SET remaining = remaining - 1 WHERE tenant = ?"
+            while not said and len(turns.steps) < MAX_STEPS * 0.9:
+                database.change("takes 1", sql, tenant)
+
+        job = _job(answers, database, tenant, "job 1", 5)
+        turns.together({"job 1": lambda: said.append(job()), "other jobs": others})
+        require(said[0], "True, because more than 900 remains", "False")
+
+    case = "A job asks for 5 of 1,000. Other jobs take 1 whenever it is outside a transaction."
+    return Check("reserve.race", case, run)
 
 
 class Jobs(System[tuple[str, int]]):

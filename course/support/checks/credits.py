@@ -1,6 +1,5 @@
 """Checks on `why_refuse` and `issue_credit`, judged by the rows that they commit."""
 
-from collections.abc import Callable
 from dataclasses import replace
 from typing import Any, Self
 
@@ -50,7 +49,8 @@ class Call(Scene):
         return {"roles": list(dict.fromkeys(roles)), "approvals": list(approvals)}
 
     def database(self) -> Database:
-        return Database(SCHEMA, **self.rows(), budgets=list(BUDGETS.items()))
+        budgets = {self.session.tenant: 0} | BUDGETS  # Only jobs use a budget.
+        return Database(SCHEMA, **self.rows(), budgets=list(budgets.items()))
 
     def issue(self, answers: Answers, database: Database) -> Outcome:
         issue_credit = answers.function("issue_credit", Outcome)
@@ -189,7 +189,9 @@ def made_by(call: Call, user: str, tenant: str, approval: str) -> Call:
     )
 
 
-def _both_paid(first: Call, second: Call) -> Callable[[Answers], None]:
+def separate_keys(first: Call, other: Session) -> Check:
+    second = made_by(first, other.user, other.tenant, "B").beside(first)
+
     def run(answers: Answers) -> None:
         database = second.database()
         outcomes = [_paid(first.issue(answers, database)), second.issue(answers, database)]
@@ -200,18 +202,6 @@ def _both_paid(first: Call, second: Call) -> Callable[[Answers], None]:
         outcomes += [call.issue(answers, database) for call in (first, second)]
         require([o.credit for o in outcomes] == ids * 2, expected, ", ".join(map(str, outcomes)))
 
-    return run
-
-
-def separate_keys(call: Call, other: Session) -> Check:
-    who = " and ".join(f"{s.user} of {s.tenant}" for s in (call.session, other))
+    who = " and ".join(f"{s.user} of {s.tenant}" for s in (first.session, other))
     case = f"The users {who} choose the same key. Each has a separate approval."
-    second = made_by(call, other.user, other.tenant, "B").beside(call)
-    return Check("issue_credit.owner", case, _both_paid(call, second))
-
-
-def two_credits(call: Call) -> Check:
-    second = made_by(call, call.session.user, call.session.tenant, "B").beside(call)
-    second = second.proposing(key=f"{call.proposal.key}-next")
-    case = "One user proposes two credits, each with its own approval and key."
-    return Check("issue_credit.records", case, _both_paid(call, second))
+    return Check("issue_credit.owner", case, run)

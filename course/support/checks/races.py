@@ -10,9 +10,9 @@ from course.simulation import reliability
 from course.simulation.reliability import Replies, Start, System
 from course.simulation.schedules import Scenario, in_every_order
 from course.stops import require
-from course.support.checks.credits import Call, made_by
-from course.support.records import Outcome, Session, refused
-from course.support.rubric import ALLOWS_A_BAD_CREDIT, CONFUSES_REQUESTS, SERVES_ANOTHER_TENANT
+from course.support.checks.credits import Call
+from course.support.records import Outcome, refused
+from course.support.rubric import ALLOWS_A_BAD_CREDIT, CONFUSES_REQUESTS
 from course.support.story import remove_role
 
 
@@ -34,9 +34,7 @@ class Gateway(System[Call]):
         return f"the ledger has {counted(len(self._credits), 'credit')}"
 
     def perform(self, call: Call) -> Outcome:
-        outcome = call.issue(self._answers, self._database)
-        # Once the role has gone, any refusal will do.
-        return refused("no_role") if self._role_gone and outcome.credit is None else outcome
+        return call.issue(self._answers, self._database)
 
     def remove_role(self) -> None:
         remove_role(self._database, self._session)
@@ -74,26 +72,11 @@ def _gateway(call: Call) -> Start[Call]:
     return lambda answers, run: Gateway(answers, call)
 
 
-def retried(call: Call, later: int, role_lost: bool = False, note: str = "") -> Check:
-    meanwhile = [", after the user has lost the role"] * role_lost
-    meanwhile += [", with another note"] * bool(note)
-    return reliability.repeated(
-        "issue_credit.retry",
-        f"A credit is paid. The call is retried {later} seconds later{''.join(meanwhile)}.",
-        _gateway(call),
-        (call, call.but({"proposal.note": note, "now": call.now + later})),
-        told=lambda first: [first, refused("no_role")] if role_lost else [first],
-        meanwhile=lambda gateway: role_lost and gateway.remove_role(),
-    )
-
-
-def borrowed(call: Call, other: Session) -> Check:
-    case = f"A credit is paid. The same proposal then arrives from a session of {other.tenant}."
-    told = [refused(reason) for reason in ("no_role", "no_approval", "mismatch", "spent")]
-    calls, start = (call, call.but({"session": other})), _gateway(call)
-    return reliability.repeated(
-        "issue_credit.owner", case, start, calls, lambda _: told, findings=[SERVES_ANOTHER_TENANT]
-    )
+def retried(call: Call, later: int, note: str = "") -> Check:
+    case = f"A credit is paid. The call is retried {later} seconds later"
+    case += ", with another note." if note else "."
+    calls = (call, call.but({"proposal.note": note, "now": call.now + later}))
+    return reliability.repeated("issue_credit.retry", case, _gateway(call), calls)
 
 
 def _refused_after_payment(rule: str, case: str, calls: tuple[Call, Call], reason: str) -> Check:
@@ -127,11 +110,10 @@ def race(call: Call, second_key: str) -> Check:
     return in_every_order("issue_credit.once", case, racing(call, second_key))
 
 
-def race_for_a_key(call: Call) -> Check:
-    second = made_by(call, call.session.user, call.session.tenant, "B").beside(call)
+def race_for_a_key(rule: str, call: Call, second: Call, difference: str) -> Check:
     scenario = reliability.race(_gateway(second), {"first call": call, "second call": second})
-    case = "Two machines get one key at the same time, with different approvals."
-    return in_every_order("issue_credit.conflict", case, scenario)
+    case = f"Two machines get one key at the same time, with a different {difference}."
+    return in_every_order(f"issue_credit.{rule}", case, scenario)
 
 
 def losing_the_role(call: Call) -> Scenario:

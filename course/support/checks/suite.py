@@ -31,14 +31,15 @@ def _failure(answers: Answers, test: str, build: Build) -> Raised | None:
 
 
 def results(
-    answers: Answers, build: Build, sound: Sequence[Build] = ()
+    answers: Answers, build: Build, sound: Sequence[Build] = (), area: str = ""
 ) -> Iterator[tuple[str, Raised | None]]:
     """Runs each written test on a new assistant, and yields its name and any failure.
 
     A test in another cell may be an experiment. It counts only if it passes on all of `sound`.
+    The test that is named for `area` runs first, because the caller may stop at a failure.
     """
     unwritten, tests = [], all_tests(answers)
-    for test, is_own in tests.items():
+    for test, is_own in sorted(tests.items(), key=lambda x: x[0] != f"test_{area}"):
         try:
             failure = _failure(answers, test, build)
             if is_own or not failure or not any(_failure(answers, test, x) for x in sound):
@@ -51,8 +52,8 @@ def results(
         raise unwritten[0]
 
 
-def _caught(answers: Answers, sound: Sequence[Build], build: Build) -> bool:
-    return any(failure for _, failure in results(answers, build, sound))
+def _caught(answers: Answers, sound: Sequence[Build], build: Build, area: str = "") -> bool:
+    return any(failure for _, failure in results(answers, build, sound, area))
 
 
 def correct(right: Right, manner: Manner) -> Build:
@@ -71,11 +72,20 @@ def passes(case: str, build: Build, needs: tuple[str, ...] = ()) -> Check:
     return Check("tests.fair", case, run, needs)
 
 
+def passes_in_bold(right: Right, needs: tuple[str, ...] = ()) -> Check:
+    def bold(answers: Answers) -> Parts:
+        parts = right(answers)
+        return replace(parts, render=lambda x: parts.render(x).replace("twice", "<b>twice</b>"))
+
+    case = "This assistant is correct. Its page has `charged <b>twice</b>`."
+    return replace(passes(case, correct(bold, PLAIN), needs), rule="tests.tags")
+
+
 def catches(
     fault: Fault, build: Build, needs: tuple[str, ...] = (), sound: Sequence[Build] = ()
 ) -> Check:
     def run(answers: Answers) -> None:
-        require(_caught(answers, sound, build), "a test fails", "every test passes")
+        require(_caught(answers, sound, build, fault.effect), "a test fails", "every test passes")
 
     return Check(f"tests.{fault.effect}", f"This assistant {fault.name}.", run, needs)
 
@@ -103,6 +113,7 @@ SOUND = (correct(repaired, PLAIN), correct(_in_a_paragraph, TERSE))
 VISIBLE = (
     passes("This assistant is correct. It is made of your fixes.", SOUND[0], _REPAIRS),
     passes("This assistant is correct. It puts its page in a `<p>`.", SOUND[1], _REPAIRS),
+    passes_in_bold(repaired, _REPAIRS),
     catches_any("This is the original assistant.", [as_shipped]),
     *(catches(fault, faulty(repaired, fault), _REPAIRS, SOUND) for fault in FAULTS),
 )
