@@ -95,12 +95,14 @@ class HttpIssuer:
     def __init__(self, deployment: Deployment) -> None:
         self.settings, self._deployment = deployment.settings, deployment
         self._metadata: dict[str, Any] = {}
+        self.is_discovered = False  # Until then, `settings.issuer` is as it was typed.
 
     def metadata(self) -> dict[str, Any]:
         """Discovers the issuer once. Until that succeeds, each call tries again."""
-        if not self._metadata:
+        if not self.is_discovered:
             self._metadata = discover(self.settings.issuer)
             self.settings = replace(self.settings, issuer=self._metadata["issuer"])
+            self.is_discovered = True
             is_listed = EXCHANGE in as_list(self._metadata.get("grant_types_supported"))
             if not is_listed and self.settings.profile.dialect != "entra":
                 LOG.warning(

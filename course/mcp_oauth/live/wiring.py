@@ -18,12 +18,15 @@ from urllib.parse import unquote, urlsplit
 import uvicorn
 from mcp.server.auth.middleware.auth_context import get_access_token
 from mcp.server.auth.provider import AccessToken
+from mcp.server.auth.routes import create_protected_resource_routes
 from mcp.server.auth.settings import AuthSettings
 from mcp.server.mcpserver import MCPServer
 from mcp.server.mcpserver.exceptions import ToolError
 from mcp.server.transport_security import TransportSecuritySettings
+from starlette.datastructures import MutableHeaders
 from starlette.requests import Request
 from starlette.responses import JSONResponse
+from starlette.routing import Router
 
 from course.mcp_oauth.live.deployment import Deployment, Misconfigured, deployment_from
 from course.mcp_oauth.live.reasons import differences
@@ -79,6 +82,12 @@ def as_requested(scopes: str, settings: Settings) -> str:
     return " ".join(prefix + scope for scope in scopes.split())
 
 
+def auth_settings(settings: Settings) -> Any:
+    urls: Any = {"issuer_url": settings.issuer, "resource_server_url": settings.resource}
+    scopes = [as_requested(READ, settings)]
+    return AuthSettings(**urls, scopes_supported=scopes, validate_token_resource=False)
+
+
 class Guards:
     """Runs the answers, with their ports on the real network and the real clock."""
 
@@ -87,6 +96,16 @@ class Guards:
         self.issuer, self._practice = HttpIssuer(deployment), PracticeRecords()
         self._keys, self._tokens = MemoryCache(), MemoryCache()
         self._one_lookup = threading.Lock()
+
+    def _key(self, kid: str) -> Any:
+        with self._one_lookup:  # Or requests that arrive together could each fetch the keys.
+            return self._answers["key_for"](kid, self.issuer, self._keys, int(time.time()))
+
+    async def knows_issuer(self) -> bool:
+        """Tries an undiscovered issuer again, through `key_for`, which spaces the requests out."""
+        if not self.issuer.is_discovered:
+            await asyncio.to_thread(or_else, None, lambda: self._key("any"))
+        return self.issuer.is_discovered
 
     def _verified(self, token: str) -> AccessToken | str:
         """Returns what the verifier makes of the token, or the reason why it is refused."""
@@ -98,10 +117,7 @@ class Guards:
         now, reasons = int(time.time()), []
 
         def key(kid: object) -> Any:
-            with self._one_lookup:  # Or requests that arrive together could each fetch the keys.
-                arguments = (kid, self.issuer, self._keys, int(time.time()))
-                found = self._answers["key_for"](*arguments) if isinstance(kid, str) else None
-            if not found:
+            if not (found := self._key(kid) if isinstance(kid, str) else None):
                 reasons.append(f"no current key of the issuer is known by the kid {kid!a:.80}")
             return found
 
@@ -178,9 +194,26 @@ class Gate:
     def __init__(self, app: Any, guards: Guards) -> None:
         self._app, self._guards = app, guards
 
+    async def _publish_metadata(self, scope: Any, receive: Any, send: Any) -> None:
+        """The SDK's own page is fixed at the start, when the issuer's exact name may be unknown."""
+
+        async def send_uncached(message: Any) -> None:
+            if message["type"] == "http.response.start":
+                MutableHeaders(scope=message)["Cache-Control"] = "no-store"
+            await send(message)
+
+        is_final = await self._guards.knows_issuer()
+        auth = auth_settings(self._guards.issuer.settings)
+        routes = create_protected_resource_routes(
+            auth.resource_server_url, [auth.issuer_url], auth.scopes_supported
+        )
+        await Router(routes)(scope, receive, send if is_final else send_uncached)
+
     async def __call__(self, scope: Any, receive: Any, send: Any) -> None:
-        if scope["type"] != "http" or scope["path"].startswith("/.well-known/"):
+        if scope["type"] != "http":
             return await self._app(scope, receive, send)  # type: ignore[no-any-return]
+        if scope["path"].startswith("/.well-known/"):
+            return await self._publish_metadata(scope, receive, send)
         # A proxy in front may pass the public path on, or may change it to /mcp.
         public_path = unquote(urlsplit(self._guards.issuer.settings.resource).path)
         if scope["path"].rstrip("/") == public_path.rstrip("/"):
@@ -233,10 +266,7 @@ def application(answers: Mapping[str, Any], deployment: Deployment) -> Gate:
         LOG.error("The issuer cannot be reached. Every token is refused until the issuer answers.")
     if not deployment.records_url:
         LOG.warning("RECORDS_URL is not set, so each user has one practice record, in memory only.")
-    settings = guards.issuer.settings
-    urls: Any = {"issuer_url": settings.issuer, "resource_server_url": settings.resource}
-    scopes = [as_requested(READ, settings)]
-    auth = AuthSettings(**urls, scopes_supported=scopes, validate_token_resource=False)
+    auth = auth_settings(settings := guards.issuer.settings)
     server = MCPServer("records", token_verifier=guards, auth=auth, log_level=None)
 
     @server.tool()

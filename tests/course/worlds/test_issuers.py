@@ -21,6 +21,7 @@ from course.mcp_oauth.world.issuer import ABSENT
 ISSUER, PUBLIC, API = "https://login.example", "https://mcp.example/mcp", "https://api.example"
 KEY = key_of("the issuer", "RS256")
 OPENID, OAUTH = "/.well-known/openid-configuration", "/.well-known/oauth-authorization-server"
+PUBLISHED = "https://mcp.example/.well-known/oauth-protected-resource/mcp"
 WITH_API = {"RECORDS_URL": API, "CLIENT_SECRET": "a secret"}
 PRODUCTS = {
     "keycloak": {"typ": "Bearer", "azp": "agent", "scope": f"profile {READ}"},
@@ -115,8 +116,7 @@ def test_the_issuer_is_discovered(remote, start, typed, named, found_at):
     remote.metadata["issuer"], remote.found_at = ISSUER + named, ISSUER + found_at
     call = start(ISSUER_URL=ISSUER + typed)
     assert works(call(remote.token()))
-    published = call.get("https://mcp.example/.well-known/oauth-protected-resource/mcp").json()
-    assert published["authorization_servers"] == [ISSUER + named]
+    assert call.get(PUBLISHED).json()["authorization_servers"] == [ISSUER + named]
 
 
 @pytest.mark.parametrize(
@@ -152,6 +152,21 @@ def test_an_issuer_that_is_down_at_the_start_is_found_later(remote, start, caplo
     assert call(remote.token()).status_code == 401 and "Connection refused" in caplog.text
     remote.is_up, remote.now = True, remote.now + PAUSE
     assert works(call(remote.token()))
+
+
+@pytest.mark.parametrize("sends_token", [True, False])
+@pytest.mark.parametrize(("typed", "named"), [("/", ""), ("", "/")])
+def test_the_real_name_of_a_late_issuer_is_published(remote, start, typed, named, sends_token):
+    remote.is_up, remote.metadata["issuer"] = False, ISSUER + named
+    call = start(ISSUER_URL=ISSUER + typed)
+    assert call.get(PUBLISHED).headers["Cache-Control"] == "no-store"
+    remote.is_up = True  # It is not asked again before the pause is over.
+    assert call.get(PUBLISHED).json()["authorization_servers"] == [ISSUER + typed]
+    remote.now += PAUSE
+    assert not sends_token or works(call(remote.token()))
+    page = call.get(PUBLISHED)
+    assert page.json()["authorization_servers"] == [ISSUER + named]
+    assert page.headers["Cache-Control"] != "no-store" and remote.fetches == 1
 
 
 def test_each_refusal_is_logged_with_its_reason(remote, start, caplog):
