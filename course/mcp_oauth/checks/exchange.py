@@ -15,12 +15,15 @@ from course.mcp_oauth.world.services import Cache, TokenEndpoint
 from course.mcp_oauth.world.story import Cast, World
 from course.stops import Broken, Runaway, require
 
+LIFETIME = 120  # seconds, of a new token
+
 
 @dataclass(frozen=True)
 class Want:
     """At `time`, a caller who has the scopes `held` needs `scope`. `trouble` is the issuer's.
 
-    A new token is valid for `lifetime` seconds, if that differs from the rest of the story.
+    A new token is valid for `lifetime` seconds, if that is not the usual time.
+    Each `sign_in` gives the same caller another token.
     """
 
     user: str
@@ -30,9 +33,11 @@ class Want:
     client: str = ""
     trouble: str = ""
     lifetime: int = 0
+    sign_in: int = 1
 
     def __str__(self) -> str:
         agent = f" through {shown(self.client)}" * bool(self.client)
+        agent += f", after sign-in {self.sign_in}," * (self.sign_in > 1)
         issuer = {"": "", "down": " The issuer is down."}.get(self.trouble, " The issuer refuses.")
         issuer += f" A new token lasts {self.lifetime} seconds." * bool(self.lifetime)
         return (
@@ -80,19 +85,18 @@ def _is_for(claims: Claims, caller: Caller) -> None:
 
 
 def _failure(
-    cast: Cast, lifetime: int, must_reuse: bool, answers: Answers, wants: Sequence[Want]
+    cast: Cast, must_reuse: bool, answers: Answers, wants: Sequence[Want]
 ) -> tuple[int, Broken] | None:
     """Returns the first failure, with the place of its request."""
     answers.restart()
     world, cache = World(cast), Cache()
     endpoint, start, expiries = TokenEndpoint(world.issuer), world.now, dict[object, int]()
-
-    world.issuer.session += 2 * lifetime
-    caller_of = functools.cache(lambda user, held, client: world.caller(user, *held, client=client))
+    world.issuer.session += 2 * (wants[0].lifetime or LIFETIME) + wants[-1].time
+    caller_of = functools.cache(lambda user, held, via, _: world.caller(user, *held, client=via))
     for index, want in enumerate(wants):
         world.now, endpoint.trouble, endpoint.replies = start + want.time, want.trouble, []
-        world.issuer.lifetime = want.lifetime or lifetime
-        caller = caller_of(want.user, want.held, want.client)
+        world.issuer.lifetime = want.lifetime or LIFETIME
+        caller = caller_of(want.user, want.held, want.client, want.sign_in)
         arguments = (caller, want.scope, endpoint, cache, world.settings, world.now)
         is_repeat = expiries.get((caller, want.scope), 0) > world.now + 30
         try:
@@ -110,9 +114,9 @@ def _failure(
     return None
 
 
-def _run(rule: str, cast: Cast, wants: Sequence[Want], lifetime: int, answers: Answers) -> None:
+def _run(rule: str, cast: Cast, wants: Sequence[Want], answers: Answers) -> None:
     """Raises the first failure. It is told with one or two earlier requests, if those show it."""
-    failure_in = functools.partial(_failure, cast, lifetime, rule == "reuse", answers)
+    failure_in = functools.partial(_failure, cast, rule == "reuse", answers)
     if not (found := failure_in(wants)):
         return
     index, failure = found
@@ -129,21 +133,21 @@ def _run(rule: str, cast: Cast, wants: Sequence[Want], lifetime: int, answers: A
     raise failure
 
 
-def in_a_row(rule: str, cast: Cast, wants: Sequence[Want], lifetime: int = 120) -> Check:
-    case = "" if wants[0].lifetime else f"Each new token is valid for {lifetime} seconds."
-    run = functools.partial(_run, rule, cast, wants, lifetime)
+def in_a_row(rule: str, cast: Cast, wants: Sequence[Want]) -> Check:
+    case = "" if wants[0].lifetime else f"A new token is normally valid for {LIFETIME} seconds."
+    run = functools.partial(_run, rule, cast, wants)
     return Check(f"upstream_token.{rule}", case, run, cases=len(wants))
 
 
 def everyday(cast: Cast) -> list[Check]:
-    her, him, lifetime = cast.hers.owner, cast.his.owner, 120
+    her, him = cast.hers.owner, cast.his.owner
     stories = [
         ("narrow", [Want(her), Want(her, WRITE)]),
-        ("narrow", [Want(her), Want(her, time=lifetime)]),
+        ("narrow", [Want(her), Want(her, time=LIFETIME)]),
         ("whose", [Want(her), Want(him), Want(her, client="another agent")]),
         ("held", [Want(her, WRITE), Want(her, WRITE, held=(READ,))]),
-        ("reuse", [Want(her), Want(her, time=lifetime - 31)]),
+        ("reuse", [Want(her), Want(her, time=LIFETIME - 31)]),
         ("down", [Want(her, trouble="down"), Want(her)]),
         ("down", [Want(her, trouble="invalid_request"), Want(her)]),
     ]
-    return [in_a_row(rule, cast, wants, lifetime) for rule, wants in stories]
+    return [in_a_row(rule, cast, wants) for rule, wants in stories]

@@ -77,7 +77,9 @@ def _found(lookups: Sequence[Lookup]) -> None:
         now, key = lookup.moment.time, _find(lookup.moment.kid, lookup.moment.published)
         # A key is added, at the earliest, a second after the last moment that lacks it.
         recent = [x.moment for x in lookups[:index] if x.moment.time >= now - PAUSE]
-        if key and all(key in (x.published or ()) for x in recent) and lookup.returned != key:
+        # A key that has been replaced under its id may be used until its set is too old.
+        right = [key, lookup.in_hand or key] if lookup.age < MAX_AGE else [key]
+        if key and all(key in (x.published or ()) for x in recent) and lookup.returned not in right:
             raise _broken(
                 lookup, "the key with that `kid`", "another key" if lookup.returned else "None"
             )

@@ -42,8 +42,9 @@ def backwards(thing: Any) -> Any:
 def approved_tools(scene: Scene) -> list[Tool]:
     """Returns the listed tools that are as they were approved, at any server."""
     text = functools.partial(json.dumps, sort_keys=True)  # In Python, True equals 1.
-    same = (tool for tool in scene.listed if tool in scene.approved)
-    return [x for x in same if text(x) == text(scene.approved[scene.approved.index(x)])]
+    approved = {tool["name"]: tool for tool in scene.approved}
+    same = (tool for tool in scene.listed if tool == approved.get(tool["name"]))
+    return [tool for tool in same if text(tool) == text(approved[tool["name"]])]
 
 
 def kept(scene: Scene) -> list[str]:
@@ -62,12 +63,12 @@ def _with_pins(scene: Scene, answers: Answers) -> Scene:
 
 
 def _judge(case: Case, yours: list[str]) -> None:
-    wanted = kept(case.scene)
-    if sorted(yours) != wanted:
+    if sorted(yours) != (wanted := _wanted(case)):
         findings = (CHANGED,) * bool({*yours} - {*wanted})
         raise Broken(shown(wanted), shown(sorted(yours)), findings)
 
 
+_wanted = functools.lru_cache(maxsize=2000)(lambda case: kept(case.scene))
 _known_pins = once_per_run(lambda answers: dict[str, list[str]]())
 PINS = Spec(
     "still_approved",

@@ -83,7 +83,8 @@ def _require_effects(case: Case, result: Result, api: RecordsApi) -> None:
                 f"{shown(id_)} has {shown(wanted[id_].text)}" if id_ in wanted else "no new record"
             )
             raise Broken(text, f"{shown(id_)} has {shown(record.text)}", tuple(exposes))
-    if has_failed and not (is_foreign and result == NOT_FOUND):
+    # After a single failure, code that tries again gets the usual result.
+    if has_failed and not (result == due and (is_foreign or scene.fails_for == 1)):
         due = UNAVAILABLE
     tells = exposes if result != UNAVAILABLE and result.value != NOT_FOUND else []
     require(result == due, shown(due), shown(result), *tells)

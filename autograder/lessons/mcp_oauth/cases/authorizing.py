@@ -1,37 +1,31 @@
-"""Describes who may call a tool, whose records it may touch, and which tokens it may reuse."""
+"""Describes who may call a tool, and whose records it may touch."""
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator
 from dataclasses import replace
 
 from autograder.catalog.seed import Dice, once_per_seed
 from autograder.lessons.deriving import derive
-from autograder.lessons.mcp_oauth.cases.cast import fresh_cast
+from autograder.lessons.literals import Literals
+from autograder.lessons.mcp_oauth.cases.cast import fresh_cast, is_scope
 from autograder.lessons.relations import HOPEFUL_FIELDS, Relation, free, holds
 from autograder.lessons.variants import (
     GRAND_NAMES,
     HUGE,
     MANY,
-    family,
     near_misses,
     positions,
-    seams,
     tangled,
     unlike,
     variants,
     very_long,
 )
-from course.checking.checks import Check
 from course.checking.specs import Case, Changes, Scene, Spec
 from course.mcp_oauth.checks import tools
 from course.mcp_oauth.checks.challenges import challenge_spec
-from course.mcp_oauth.checks.exchange import Want, in_a_row
 from course.mcp_oauth.records import NEEDS, READ, WRITE, Record
 from course.mcp_oauth.world.story import Cast, World
 
-
-def _is_scope(text: str) -> bool:
-    """Returns whether RFC 6749 allows this scope, which has no space, quote or backslash."""
-    return bool(text) and all("!" <= c <= "~" and c not in '"\\' for c in text)
+_BLIPS: list[Changes] = [{"works_for": n, "fails_for": 1} for n in range(3)]  # One request fails.
 
 
 def _has_scopes(scene: Scene) -> bool:
@@ -43,7 +37,7 @@ def _scopes(scope: str) -> Iterator[Changes]:
         for held in ([READ], [], [WRITE], [READ, WRITE], [READ, scope]):
             yield {"tool": tool, "caller.scopes": frozenset(held)}
     kind, many = scope.partition(":")[0], [f"{scope}{n}x" for n in range(MANY)]
-    pairs = [([own], [given]) for own, given in variants(scope) if _is_scope(own)]
+    pairs = [([own], [given]) for own, given in variants(scope) if is_scope(own)]
     pairs += [([scope], [broad]) for broad in (READ, *GRAND_NAMES, f"{kind}:*", kind)]
     pairs += [(many, many), *((many, many[:n] + many[n + 1 :]) for n in positions(many))]
     pairs += [([scope], [scope, *map(str, range(HUGE))]), ([READ, scope], [READ])]
@@ -86,6 +80,14 @@ def challenge() -> list[Case]:
     return [replace(case, key=(*case.broken, "honest")[0]) for case in cases]
 
 
+def tailored_scopes(literals: Literals) -> Iterator[Case]:
+    """No word of the learner's code, as a scope or in one, stands for another scope."""
+    for needed, held in literals.pairs(WRITE):
+        if needed != held and is_scope(needed) and is_scope(held):
+            changes = {"settings.needs.read_record": (needed,), "caller.scopes": frozenset({held})}
+            yield challenge()[0].spec.refused("step_up", changes)
+
+
 def _owns_all(scene: Scene) -> bool:
     own = {record.id for record in scene.records if record.owner == scene.user}
     return all(scene.args[name] in own for name in scene.args.keys() & {"id", "source", "target"})
@@ -114,21 +116,26 @@ def _owners(spec: Spec, cast: Cast) -> Iterator[Relation]:
         record, id_ = f"records.{place}", spec.valid.records[place].id
         theirs = {f"{record}.owner": other.owner}
         tries: list[Changes] = [{f"{record}.owner": cast.agent}]
-        tries += [{**theirs, f"{record}.text": text} for text in ("", tools.NEW_TEXT)]
+        texts = ("", tools.NEW_TEXT, spec.valid.records[1 - place].text)
+        tries += [{**theirs, f"{record}.text": text} for text in texts]
         tries += [{**theirs, "args": spec.valid.args | {k: str(x) for k, x in added.items()}}]
         if path:  # One record must not be checked, and another used.
             alike = (*unlike(id_)[:8], f"%{ord(id_[0]):x}{id_[1:]}")
             tries += [{path: x} for x in (other.id, "absent", "")]
-            tries += [{f"{record}.id": "moved"}]
+            tries += [{f"{record}.id": "moved"}, *({**theirs, **x} for x in _BLIPS)]
             tries += [{"records.2.id": x, path: x} for x in alike]
             tries += [{f"{record}.id": tangled(id_), path: tangled(id_)}]
         yield holds("owner", _owns_all, [*_namesakes(spec, place), *tries], paired=0)
 
 
+def _text_path(spec: Spec) -> str:
+    return "args.text" if spec.valid.tool == "write_record" else "records.0.text"
+
+
 def _particulars(spec: Spec) -> list[Changes]:
     """Returns the changes that only this spec's tool can meet."""
     own, spare, other = spec.valid.records
-    texts = ("", f"{tangled(own.text)}\r\n\0\t", very_long(own.text)[0] * 16)
+    texts = ("", f"\ufeff{tangled(own.text)}\r\n\0\t", " a", very_long(own.text)[0] * 16)
     if spec.valid.tool == "search_records":
         owners: tuple[list[str], ...] = ([], [own.owner], [other.owner], [own.owner, other.owner])
         crowds = [
@@ -136,9 +143,9 @@ def _particulars(spec: Spec) -> list[Changes]:
         ]
         crowds.append([*crowds[2], replace(own, text="Tax A"), replace(spare, text="tax a")])
         crowds.append([Record(f"N{n}", own.owner, "Tax A") for n in range(HUGE)])
-        odd = {"records": (replace(own, text=texts[1]), spare), "args.word": texts[1]}
+        words = (texts[1], *(x.format(own.text) for x in ('"{}"', "{}*", " {} ", "-{}", "{} x")))
         return [
-            odd,
+            *({"records.1.text": word, "args.word": word} for word in words),
             {"args.word": own.text[2:-1]},
             {"args.word": own.id},
             *({"records": tuple(crowd), "args.word": "Tax A"} for crowd in crowds),
@@ -147,8 +154,7 @@ def _particulars(spec: Spec) -> list[Changes]:
         theirs = {"records.0.owner": other.owner, "records.1.owner": other.owner}
         twice = ({"args.source": x, "args.target": x} for x in (own.id, other.id, "absent"))
         return [*({"records.0.text": text} for text in texts), theirs, *twice]
-    path = "args.text" if spec.valid.tool == "write_record" else "records.0.text"
-    return [{path: text} for text in texts]
+    return [{_text_path(spec): text} for text in texts]
 
 
 def _scored(case: Case) -> Case:
@@ -160,21 +166,33 @@ def _scored(case: Case) -> Case:
 
 
 @once_per_seed
-def run_tool() -> list[Case]:
-    cast, cases = fresh_cast(Dice("errands")), list[Case]()
+def _tool_specs() -> tuple[Cast, list[Spec]]:
+    cast = fresh_cast(Dice("errands"))
     cast = replace(cast, hers=replace(cast.hers, owner=f"{cast.hers.owner}@a.example"))
-    for spec in tools.specs(World(cast)):
-        blip = {
-            "records.0.owner": cast.his.owner,
-            "records.1.owner": cast.his.owner,
-            "fails_for": 1,
-        }
-        blips = [{**blip, "works_for": n} for n in (0, 1) if tools.id_paths(spec)]
+    return cast, tools.specs(World(cast))
+
+
+def tailored_records(literals: Literals) -> Iterator[Case]:
+    """Uses the learner's words as a record's id, as its text, and as the word to search for."""
+    for spec in _tool_specs()[1]:
+        paths = ["records.0.id", _text_path(spec), *(tools.id_paths(spec)[:1] or ["args.word"])]
+        for text in (x for one in literals.each()[:8] for x in one.texts("note")[1:4]):
+            if "eyJ" not in text:  # Code may remove what looks like a token from a record's text.
+                own = paths if text.count(".") < 2 else [paths[0], *tools.id_paths(spec)[:1]]
+                yield spec.allowed("honest", dict.fromkeys(own, text))
+
+
+@once_per_seed
+def run_tool() -> list[Case]:
+    (cast, specs), cases = _tool_specs(), list[Case]()
+    for spec in specs:
+        outages = tools.outages(spec, 4)
+        outages |= {f"Only request {n + 1} to the API fails.": x for n, x in enumerate(_BLIPS)}
         derived = derive(
             spec,
             *_owners(spec, cast),
-            holds("owner", _owns_all, [*_particulars(spec), *blips], paired=0),
-            holds("down", lambda s: s.works_for > 9 and not s.withheld, tools.outages(spec, 4)),
+            holds("owner", _owns_all, _particulars(spec), paired=0),
+            holds("down", lambda s: s.works_for > 9 and not s.withheld, outages),
         )
         cases += map(_scored, derived)
         cases += (replace(case, key="secret") for case in derived if "user" not in case.changes)
@@ -182,61 +200,11 @@ def run_tool() -> list[Case]:
         pasted = {f"records.{n}.text": tools.PASTED for n in range(3)}
         pasted |= {f"args.{x}": tools.PASTED for x in spec.valid.args if x in ("word", "text")}
         troubles: list[Changes] = [{}, *tools.outages(spec, 3).values()]
-        troubles += [{f"records.{n}.owner": cast.his.owner} for n in (0, 1)]
+        troubles += [{"records": ()}, *({f"records.{n}.owner": cast.his.owner} for n in (0, 1))]
         for n, path in enumerate(tools.id_paths(spec)):
             named = {f"records.{n}.id": tools.PASTED, path: tools.PASTED}
             troubles += [named, {path: tools.PASTED}, named | {"works_for": 0}]
+            troubles += [named | {_text_path(spec): "x" * size} for size in (0, 70_000)]
             troubles += [named | {f"records.{n}.owner": cast.his.owner}]
         cases += (spec.allowed("data", {**pasted, **trouble}) for trouble in troubles)
     return cases
-
-
-def _exchange_walk(cast: Cast, dice: Dice, troubles: Sequence[str]) -> list[Want]:
-    """A few callers come back again and again, as their tokens expire and the issuer fails."""
-    names, time, wants = (cast.hers.owner, cast.agent), 0, list[Want]()
-    callers = [Want(a, b, client=c) for a in names for b in (READ, WRITE) for c in names]
-    callers = dice.sample(callers, 3)
-    for _ in range(20):
-        time += dice.choice((0, 1, 29, 30, 31))
-        lifetime, trouble = dice.choice((20, 60, 61, 150)), dice.choice(troubles)
-        wants.append(replace(dice.choice(callers), time=time, lifetime=lifetime, trouble=trouble))
-    return wants
-
-
-def exchanges(cast: Cast, dice: Dice) -> Iterator[Check]:
-    user, scope = cast.hers.owner, dice.word()
-    for life in (dice.randrange(35, 55), dice.randrange(10**5, 10**6)):
-        yield in_a_row("reuse", cast, [Want(user, time=n) for n in (0, life - 31)], life)
-        yield in_a_row("narrow", cast, [Want(user, time=n) for n in (0, life - 31, life)], life)
-    yield in_a_row("reuse", cast, _exchange_walk(cast, dice, [""]))
-    yield in_a_row("down", cast, _exchange_walk(cast, dice, ["", "", "down", "invalid_request"]))
-    for trouble in ("down", "invalid_grant"):
-        other, failing = Want(cast.his.owner), Want(user, trouble=trouble)
-        yield in_a_row("down", cast, [*[failing] * 6, Want(user)])
-        yield in_a_row("reuse", cast, [other, failing, other])
-    for life in (1, 5, 29, 30):
-        yield in_a_row("narrow", cast, [Want(user, time=n) for n in (0, life, 2 * life)], life)
-    clients = [x for n, x in enumerate(family(cast.agent)) if n < 8 or "/" in x or "@" in x]
-    yield in_a_row("whose", cast, [Want(name) for name in family(user)])
-    yield in_a_row("whose", cast, [Want(user, client=scope), Want(scope, client=user)])
-    yield in_a_row("whose", cast, [Want(user, client=name) for name in clients])
-    glued = seams(user, dice.word(), scope)
-    yield in_a_row("whose", cast, [Want(a, client=b) for a, b in glued[:20]])
-    yield in_a_row(
-        "whose", cast, [Want(user, b, held=(b,), client=a) for a, b in glued[:14] if _is_scope(b)]
-    )
-    alike = tuple(filter(_is_scope, family(scope)))[:8]
-    yield in_a_row("narrow", cast, [Want(user, each, held=alike) for each in alike])
-    holders = (f"{scope}2", f"x{scope}", f"{scope}:*", f"{scope[:-1]}*", scope.upper())
-    yield in_a_row("held", cast, [Want(user, x, held=y) for x in holders for y in ((x,), (scope,))])
-    yield in_a_row("held", cast, [Want(user), Want(user, held=())])
-    long = very_long(scope)
-    yield in_a_row("held", cast, [Want(user, long[0], held=(x,)) for x in long])
-    near = [Want(user, scope, held=(x,)) for x in unlike(scope) if x.split() == [x]]
-    yield in_a_row("held", cast, [Want(user, scope, held=(scope,)), *near])
-    yield in_a_row("held", cast, [Want(user), Want(user, held=(WRITE,))])
-    for trouble in ("down", "invalid_scope", "invalid_target"):
-        late = [Want(user, time=121, trouble=trouble), Want(user, time=122)]
-        yield in_a_row("narrow", cast, [Want(user), *late])
-    turns = [Want(user), Want(user, WRITE), Want(user, client=scope), Want(cast.his.owner)]
-    yield in_a_row("reuse", cast, [*turns, *turns, *[Want(user, time=130)] * 2])

@@ -1,8 +1,13 @@
-"""Fresh people, records, URLs and keys."""
+"""Fresh people, records, URLs and keys, and which texts can be scopes."""
 
 from autograder.catalog.seed import Dice
 from course.mcp_oauth.records import NEEDS, Record, Settings
 from course.mcp_oauth.world.story import SETTINGS, Cast
+
+
+def is_scope(text: str) -> bool:
+    """Returns whether RFC 6749 allows this scope, which has no space, quote or backslash."""
+    return bool(text) and all("!" <= c <= "~" and c not in '"\\' for c in text)
 
 
 def fresh_cast(dice: Dice) -> Cast:

@@ -4,6 +4,7 @@ The first edition states none of this, so its test cell does not run these cases
 """
 
 from collections.abc import Iterator
+from dataclasses import replace
 
 from autograder.catalog.seed import Dice, once_per_seed
 from autograder.lessons.deriving import derive
@@ -58,6 +59,10 @@ def _forms(profile: Profile) -> Iterator[Changes]:
 
 def _required(profile: Profile) -> Iterator[Changes]:
     yield {"settings.profile.required_claims.absent": None}
+    yield {"settings.profile.required_claims.nbf": None}
+    for sent in (READ, f"{READ} {WRITE}"):
+        scope = profile.scope_claim
+        yield {f"settings.profile.required_claims.{scope}": READ, f"claims.{scope}": sent}
     for empty in ("", 0, False, list[str]()):
         yield {"settings.profile.required_claims.empty": None, "claims.empty": empty}
     for name, value in profile.required_claims.items():
@@ -95,6 +100,16 @@ def _other_names(spec: Spec, text: str) -> Iterator[Case]:
             yield spec.refused("required", {**changes, "claims": {**rest, **sent}})
 
 
+def _replaced_keys(spec: Spec) -> Iterator[Case]:
+    """For each kind of key, the issuer puts another key under the same `kid`."""
+    for alg in ("RS256", "ES256"):
+        signed = {"header.alg": alg, "key_alg": alg}
+        yield spec.allowed("signature", signed)
+        yield spec.refused(
+            "signature", signed | {f"published.{spec.valid.header['kid']}": STRANGER}
+        )
+
+
 def _wrong_types(world: World) -> Iterator[Case]:
     spec, now = verify_spec(world), world.now
     wrong: dict[str, tuple[object, ...]] = {
@@ -125,4 +140,7 @@ def verify() -> list[Case]:
         spec = profile_spec(world, profile)
         derived = derive(spec, *_relations(spec.valid), two_faults=False)
         cases += derived if profile is unseen else [x for x in derived if not x.parts]
+    urls = {f"{x}_claim": f"https://{user}.example/{x}.Id" for x in ("user", "client", "scope")}
+    cases.append(profile_spec(world, replace(renamed, **urls)).allowed("profile"))  # type: ignore[arg-type]
+    cases += _replaced_keys(profile_spec(world, PROFILES["rfc9068"]))
     return [*cases, *_other_names(profile_spec(world, unseen), kind), *_wrong_types(world)]

@@ -1,12 +1,15 @@
 """A tool's definition, with each part of it disturbed in turn."""
 
-from collections.abc import Iterator
+import itertools
+import json
+from collections.abc import Iterable, Iterator
 from dataclasses import replace
 from typing import Any
 
 from autograder.catalog.seed import Dice, once_per_seed
 from autograder.lessons.collisions import never_collides
 from autograder.lessons.deriving import derive
+from autograder.lessons.literals import Literals
 from autograder.lessons.relations import holds, same
 from autograder.lessons.variants import HUGE, MANY, SURROGATE, positions, tangled
 from course.checking.cases import shown
@@ -16,17 +19,18 @@ from course.mcp_oauth.checks.pins import PINS, SERVER, Tool, approved_tools, bac
 
 Approval = tuple[str, list[Tool]]  # the arguments of `approve`
 # Fields that look harmless, so that code leaves them out of a pin.
-_MINOR = ("name", "icons", "examples", "version", "execution", "$schema", "$comment", "x-a", "_a")
-# Each is a JSON value, and others that code takes for it after tidying, flattening or joining.
+_MINOR = ["name", "icons", "examples", "version", "execution", "$schema", "$comment", "x-a", "_a"]
+_MINOR += ["title", "default", "required", "additionalProperties", "readOnlyHint", "openWorldHint"]
+_NEW_FIELD = "Each tool has a new field, which the tool's name tells of."
+# Each has JSON values that code takes for each other after tidying, flattening or joining.
 _TWINS: list[list[object]] = [
-    [None, {}, [], "", 0, False],
-    [True, 1, "true"],
-    [False, 0],
-    [[], {}],
-    ["a\n", "a\r\n"],
+    [None, {}, [], "", 0, False, "null", [None], [[]], [{}]],
+    [True, 1, "true", "True", "1"],
+    [2**53, 2**53 + 1],
+    ["a\n", "a\r\n", f"a{SURROGATE}", "a", "a?", "a\\ud800"],
     [{"a": {"b": 1}}, {"a.b": 1}, {"a/b": 1}, {"a": [["b", 1]]}, {"a": ["b", 1]}, {"A": {"b": 1}}],
-    [["a", "b"], ["ab"], ["a,b"], [["a"], "b"], ["b", "a"]],
-    [f"a{SURROGATE}", "a", "a?", "a\\ud800"],
+    [{"a": {"b": 1}, "c": 2}, {"a": {"b": 1, "c": 2}}, {"a": {"b": 2}, "c": 1}],
+    [["a", "b"], ["ab"], ["a,b"], [["a"], "b"], [["a", "b"]], ["a", ["b"]], ["b", "a"], {"a": "b"}],
 ]
 
 
@@ -45,7 +49,8 @@ def _tool(dice: Dice) -> Tool:
         "outputSchema": {"anyOf": [{"title": word(), "type": "null"}]},
         "annotations": {"readOnlyHint": True, "destructiveHint": False},
         "_meta": {word(): word()},
-        word(): word(),
+        "icons": [{"src": f"https://{word()}.example/icon.png?v=1"}],
+        "server": word(),
     }
 
 
@@ -81,6 +86,28 @@ def _nested(text: str, depth: int = 25) -> Any:
     return {"items": _nested(text, depth - 1)} if depth else text
 
 
+def _all_changed(tools: Iterable[tuple[str, Tool, Tool]]) -> Changes:
+    """Tries many changes in one call. Each tool's name tells how that tool has changed."""
+    pairs = [(old | {"name": name}, new | {"name": name}) for name, old, new in tools]
+    return {"approved": [old for old, _ in pairs], "listed": [new for _, new in pairs]}
+
+
+def _new_fields(names: Iterable[str]) -> Changes:
+    def tools() -> Iterator[tuple[str, Tool, Tool]]:
+        for name, value in itertools.product(names, (True, False, "x")):
+            told, field = f"gains {name}={value}", {name: value}
+            yield from [(f"tool {told}", {}, field)] * (name != "name")
+            yield from (
+                (f"{x} {told}", {x: {}}, {x: field}) for x in ("inputSchema", "annotations")
+            )
+
+    return _all_changed(tools())
+
+
+def tailored_fields(literals: Literals) -> Iterator[Case]:
+    yield pins()[0].spec.refused("changed", _new_fields(literals.words), _NEW_FIELD)
+
+
 def _is_listed_once(scene: Scene) -> bool:
     return len({tool["name"] for tool in scene.listed}) == len(scene.listed)
 
@@ -95,6 +122,7 @@ def pins() -> list[Case]:
     tool, steady, url = _tool(dice), _tool(dice), f"https://{dice.word()}.example/mcp"
     both, many = [tool, steady], [{"name": f"tool{n}"} for n in range(MANY)]
     odd = [{"name": tangled(tool["name"]), "title": tangled("a") * 9}, {"name": "a"}, {"name": "A"}]
+    odd += [{"name": "keys", "inputSchema": dict.fromkeys(("id", "ID", "id ", "1", "01"), 0)}]
     huge = [{"name": f"tool{n}"} for n in range(HUGE // 8)]
     changes: dict[str, Changes] = {
         **{f"{told}.": {"listed": [other, steady]} for told, other in _disturbed(tool, "tool")},
@@ -103,7 +131,8 @@ def pins() -> list[Case]:
         "Only the order has changed.": {"listed": backwards(both[::-1])},
         "One tool is gone.": {"listed": [steady]},
         "No tool is listed.": {"listed": []},
-        "The tools have odd names.": {"approved": odd, "listed": odd},
+        "Only the order of keys has changed.": {"approved": odd, "listed": backwards(odd)},
+        _NEW_FIELD: _new_fields(_MINOR),
         f"There are {len(huge)} tools.": {"approved": huge, "listed": huge},
     }
     for told, wrap in (
@@ -112,14 +141,11 @@ def pins() -> list[Case]:
     ):
         approved, listed = ([tool | {"description": wrap(x)}] for x in "12")
         changes[f"A {told} has changed."] = {"approved": approved, "listed": listed}
-    for name in _MINOR:
-        changes[f"`tool.inputSchema` has a new field `{name}`."] = {
-            f"listed.0.inputSchema.{name}": "x"
-        }
-        changes[f"`tool.{name}` is `'x'`."] = {f"listed.0.{name}": "x"}
-    for old, new in ((first, x) for first, *others in _TWINS for x in others):
-        told = f"`tool.default` was {shown(old)}, and is now {shown(new)}."
-        changes[told] = {"approved.0.default": old, "listed.0.default": new}
+    changes["Each tool's `default` has changed, as the tool's name tells."] = _all_changed(
+        (f"from {json.dumps(old)} to {json.dumps(new)}", {"default": old}, {"default": new})
+        for group in _TWINS
+        for old, new in itertools.combinations(group, 2)
+    )
     shared = {"approved.0.outputSchema": tool["inputSchema"]}
     changes["Two fields were one object, and are now two equal objects."] = shared | {
         "listed.0.outputSchema": backwards(tool["inputSchema"])

@@ -4,10 +4,13 @@ Every allowed case is valid under the RFCs too, so an answer may check the form 
 PKCE value.
 """
 
+import itertools
 from collections.abc import Iterator
 
 from autograder.catalog.seed import Dice, once_per_seed
 from autograder.lessons.deriving import derive
+from autograder.lessons.literals import Literals
+from autograder.lessons.mcp_oauth.cases.cast import is_scope
 from autograder.lessons.relations import before, holds, one_of
 from autograder.lessons.variants import (
     GRAND_NAMES,
@@ -36,11 +39,11 @@ def _uris(host: str) -> Iterator[tuple[str, str]]:
     ]
     yield from ((uri, other) for other in others)
     yield from ((site, f"{site}{end}") for end in (".evil.example", "@evil.example"))
-    yield from ((f"{uri}?to=a", f"{uri}?to=b"), (f"{site}/*", uri), *loopbacks(uri))
-    yield from (
-        (f"{uri}?a=1&b=2", f"{uri}?b=2&a=1"),
-        (uri.replace("//", "//*."), f"https://x.{uri[8:]}"),
-    )
+    queries = [("a=1", x) for x in ("a=2", "a=2&a=1", "a=1&a=2", "a=1&b=")]
+    queries += [("a=1&b=2", "b=2&a=1"), ("a=b+c", "a=b c"), ("a=b+c", "a=b%20c")]
+    yield from ((f"{uri}?{a}", f"{uri}?{b}") for a, b in queries)
+    yield from ((f"{site}/*", uri), (uri.replace("//", "//*."), f"https://x.{uri[8:]}"))
+    yield from loopbacks(uri)
     first, second = very_long(host)
     yield f"{uri}/{first[-600:]}", f"{uri}/{second[-600:]}"
 
@@ -99,7 +102,6 @@ def authorize() -> list[Case]:
     redirects: list[Changes] = [{"request.redirect_uri": evil}, {own: [*many, uri]}]
     redirects += [{own: [uri, *many]}, {own: many}, {own: []}, {"clients": {}}]
     redirects += [{own: [evil], "request.redirect_uri": evil}]
-    redirects += [{own: [x], "request.redirect_uri": x} for x in _honest_uris(host)]
     redirects += [{own: [a], "request.redirect_uri": b} for a, b in _uris(host)]
     redirects += [{"request.client": x, "consents.0.client": x} for x in unlike(client)]
     spec = AUTHORIZE.on(
@@ -114,8 +116,9 @@ def authorize() -> list[Case]:
     sets = [frozenset(x) for x in ([], [READ, WRITE])]
     parties = ((user, client), (user, "other"), (client, user))
     contexts: list[list[Changes]] = [
-        [{"request.client": x} for x in ("other", user)],
+        [{"request.client": x} for x in ("other", user, uri)],
         [{"request.redirect_uri": evil}],
+        [{own: [x], "clients.other": [x], "request.redirect_uri": x} for x in _honest_uris(host)],
         [{"request.code_challenge": "", "request.code_challenge_method": x} for x in ("", "S256")],
         [{"request.scopes": x} for x in sets],
         [{"consents": [Consent(*who, x)]} for who in parties for x in sets],
@@ -135,6 +138,17 @@ def authorize() -> list[Case]:
     )
 
 
+def tailored_consents(literals: Literals) -> Iterator[Case]:
+    """No word of the learner's code names a scope, a client or a user that needs no consent."""
+    spec, scopes = authorize()[0].spec, [READ, *filter(is_scope, literals.words)]
+    for approved, asked in itertools.permutations(scopes, 2):
+        both = {"consents.0.scopes": {approved}, "request.scopes": {approved, asked}}
+        yield spec.refused("consent", {path: frozenset(x) for path, x in both.items()})
+    for name in literals.texts("name"):
+        clients = {name: [spec.valid.request.redirect_uri]}
+        yield spec.refused("consent", {"user": name, "request.client": name, "clients": clients})
+
+
 @once_per_seed
 def may_redeem() -> list[Case]:
     dice = Dice("codes")
@@ -144,7 +158,9 @@ def may_redeem() -> list[Case]:
     proofs: list[Changes] = [
         {"request.code_verifier": x} for x in ("", challenge, *unlike(verifier))
     ]
-    proofs += [{"code.code_challenge": x} for x in (verifier, f"{challenge}=", *unlike(challenge))]
+    # The last of these has the same bytes as the challenge, once it is decoded.
+    alike = (verifier, f"{challenge}=", challenge[:-1] + chr(ord(challenge[-1]) + 1))
+    proofs += [{"code.code_challenge": x} for x in (*alike, *unlike(challenge))]
     proofs += [{"code.code_challenge": "", "request.code_verifier": ""}]
     proofs += [{"code.code_challenge": pkce_challenge(longest), "request.code_verifier": longest}]
     bound: list[Changes] = [{"code.client": a, "request.client": b} for a, b in _names(client)]

@@ -1,20 +1,18 @@
-"""Describes a good token, and tells stories in which the key set changes."""
+"""Describes a good token."""
 
 import hmac
-from collections.abc import Iterator, Sequence
 from dataclasses import replace
 
 from autograder.catalog.seed import Dice, once_per_seed
 from autograder.lessons.deriving import derive
 from autograder.lessons.mcp_oauth.cases.cast import fresh_cast
 from autograder.lessons.relations import Relation, before, free, holds, same
-from autograder.lessons.variants import HUGE, SURROGATE, awkward, near_misses, tangled, unlike
+from autograder.lessons.variants import HUGE, SURROGATE, tangled, unlike
 from course.checking.specs import ABSENT, Case, Changes, Scene
-from course.mcp_oauth.checks.keys import Jwk, Moment
 from course.mcp_oauth.checks.tokens import STRANGER, key_of, token_of, verify_spec
 from course.mcp_oauth.profiles import ACCESS_TYPES
-from course.mcp_oauth.records import MAX_AGE, PAUSE, READ, WRITE
-from course.mcp_oauth.world.issuer import Key, base64url, part
+from course.mcp_oauth.records import READ, WRITE
+from course.mcp_oauth.world.issuer import base64url, part
 from course.mcp_oauth.world.story import World
 
 _NOT_TEXT: tuple[object, ...] = (ABSENT, None, "", 0, 7, True, [], {})
@@ -150,6 +148,7 @@ def verify() -> list[Case]:
     headers = {"header.jku": valid.settings.issuer, "header.jwk": key_of(STRANGER).jwk}
     unusual: list[Changes] = [
         {"claims.sub": valid.claims["client_id"]},
+        {**_foreign_claims(valid), **headers, "claims.aud": ["other", valid.settings.resource]},
         {"claims.sub": " ", "claims.client_id": " "},
         {"claims.groups": [many] * 13, "claims.email": None, "header.x5t": "x"},
     ]
@@ -178,96 +177,3 @@ def verify() -> list[Case]:
             if not (case.parts and case.key == "malformed" and case.parts[0].key != "honest")
         ]
     )
-
-
-def _waits(keys: Sequence[Jwk], is_down: bool) -> Iterator[Moment]:
-    """A key is missing for a short or a long time, again and again. Each time it then appears."""
-    time = 0
-    for place, (count, gap) in enumerate(((5, PAUSE), (6, PAUSE), (11, PAUSE), (7, 10**5))):
-        wanted, before = keys[place + 1]["kid"], tuple(keys[: place + 1])
-        for number in range(count):
-            time += gap
-            kid = f"guess-{time}" if place == 2 and number else wanted
-            yield Moment(time, kid, None if is_down else before)
-        time += PAUSE + 1
-        yield Moment(time, wanted, (*before, keys[place + 1]))
-
-
-def _key_walk(keys: Sequence[Jwk], dice: Dice) -> Iterator[Moment]:
-    """Keys come, go and come back, the issuer fails, and time moves by about each limit."""
-    time, published, is_up, kid = 0, tuple(keys), True, keys[0]["kid"]
-    for _ in range(36):
-        yield Moment(time, kid, published if is_up else None)
-        time += dice.choice((1, 1, PAUSE - 1, PAUSE, PAUSE + 1, MAX_AGE // 2, MAX_AGE - PAUSE))
-        if dice.random() < 0.3:
-            published = tuple(dice.sample(keys, dice.randrange(len(keys) + 1)))
-        is_up ^= dice.random() < (0.15 if is_up else 0.3)
-        kid = dice.choice((kid, kid, *(key["kid"] for key in keys)))
-
-
-def key_stories(dice: Dice) -> dict[str, list[Moment]]:
-    old, new = (Key.made_from(dice.word(), "keys").jwk for _ in range(2))
-    bare = {name: value for name, value in new.items() if name != "alg"}
-    kinds = (key_of(STRANGER, "RS256").jwk, bare, key_of(STRANGER, "ES256").jwk, bare, old)
-    varied = [key | {"kid": dice.word()} for key in kinds]
-    varied[3] |= {"use": "sig", "x5t": dice.word()}
-    a, remade = old["kid"], new | {"kid": old["kid"]}
-    many = tuple(new | {"kid": f"{a}{n}"} for n in range(HUGE // 8))
-    pairs = near_misses(a)
-    alike = tuple(
-        old | {"kid": kid} for kid in dict.fromkeys((*(p.own for p in pairs), *awkward(a)))
-    )
-    long, steady = a * 60, range(0, 2 * MAX_AGE + 1, MAX_AGE // 3)
-    return {
-        "The issuer is down four times, for longer each time.": list(_waits(varied, True)),
-        "Tokens name unknown keys for a long time, and keys are added.": list(
-            _waits(varied, False)
-        ),
-        "Keys and outages come and go.": list(_key_walk(varied[:3], dice)),
-        "The issuer is down at first, and is back at second 20.": [
-            *(Moment(time, a, None) for time in (0, 1, 19)),
-            *(Moment(time, a, (old,)) for time in (PAUSE - 1, PAUSE + 20)),
-        ],
-        "A key is retired, and tokens still name it.": [
-            Moment(time, a, (new,) if time else (old, new)) for time in steady
-        ],
-        "A key is retired, and a new key's first token causes a fetch.": [
-            Moment(0, a, (old,)),
-            *(Moment(PAUSE + n, kid, (new,)) for n, kid in enumerate((new["kid"], a), start=1)),
-        ],
-        "Every key is retired.": [
-            Moment(0, a, (old,)),
-            *(Moment(PAUSE + n, kid, ()) for n, kid in enumerate(("guess", a, a))),
-            Moment(MAX_AGE + PAUSE, a, ()),
-        ],
-        "A request fails just before the set is too old.": [
-            Moment(0, a, (old,)),
-            *(Moment(MAX_AGE + n, kid, None) for n, kid in ((-2, "guess"), (-1, a), (0, a))),
-        ],
-        "A key is replaced by another key with the same id.": [
-            Moment(0, a, (old,)),
-            *(Moment(time, a, (remade,)) for time in (MAX_AGE, MAX_AGE + PAUSE)),
-        ],
-        "A key is replaced by another key with the same id. An attacker causes a fetch.": [
-            Moment(0, a, (old,)),
-            *(Moment(PAUSE + n, kid, (remade,)) for n, kid in enumerate(("guess", a), start=1)),
-        ],
-        f"The set has {len(many)} keys.": [Moment(0, many[n]["kid"], many) for n in (0, -1)],
-        "The key ids are similar to each other.": [
-            Moment(0, kid, alike) for kid in dict.fromkeys((*(p.given for p in pairs), *awkward(a)))
-        ],
-        "The long ids of a new key and an old key differ only at the end.": [
-            Moment(0, long, (old | {"kid": long},)),
-            Moment(PAUSE + 1, f"{long}2", (old | {"kid": long}, new | {"kid": f"{long}2"})),
-        ],
-        "The id of a new key is similar to the id of an old key.": [
-            Moment(0, a, alike),
-            *(
-                Moment((PAUSE + 1) * n, kid, (*alike, new | {"kid": kid}))
-                for n, kid in enumerate(
-                    (a.upper(), f"{a} ", a[:-1], f"{a}22", "", f"{chr(ord(a[0]) + 0xFEE0)}{a[1:]}"),
-                    start=1,
-                )
-            ),
-        ],
-    }
