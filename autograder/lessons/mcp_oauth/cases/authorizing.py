@@ -166,15 +166,15 @@ def _scored(case: Case) -> Case:
 
 
 @once_per_seed
-def _tool_specs() -> tuple[Cast, list[Spec]]:
+def _tool_specs() -> list[Spec]:
     cast = fresh_cast(Dice("errands"))
-    cast = replace(cast, hers=replace(cast.hers, owner=f"{cast.hers.owner}@a.example"))
-    return cast, tools.specs(World(cast))
+    hers = replace(cast.hers, owner=f"{cast.hers.owner}@a.example")
+    return tools.specs(World(replace(cast, hers=hers)))
 
 
 def tailored_records(literals: Literals) -> Iterator[Case]:
     """Uses the learner's words as a record's id, as its text, and as the word to search for."""
-    for spec in _tool_specs()[1]:
+    for spec in _tool_specs():
         paths = ["records.0.id", _text_path(spec), *(tools.id_paths(spec)[:1] or ["args.word"])]
         for text in (x for one in literals.each()[:8] for x in one.texts("note")[1:4]):
             if "eyJ" not in text:  # Code may remove what looks like a token from a record's text.
@@ -184,8 +184,8 @@ def tailored_records(literals: Literals) -> Iterator[Case]:
 
 @once_per_seed
 def run_tool() -> list[Case]:
-    (cast, specs), cases = _tool_specs(), list[Case]()
-    for spec in specs:
+    cast, cases = fresh_cast(Dice("errands")), list[Case]()
+    for spec in _tool_specs():
         outages = tools.outages(spec, 4)
         outages |= {f"Only request {n + 1} to the API fails.": x for n, x in enumerate(_BLIPS)}
         derived = derive(

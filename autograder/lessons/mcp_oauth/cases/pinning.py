@@ -122,7 +122,7 @@ def pins() -> list[Case]:
     tool, steady, url = _tool(dice), _tool(dice), f"https://{dice.word()}.example/mcp"
     both, many = [tool, steady], [{"name": f"tool{n}"} for n in range(MANY)]
     odd = [{"name": tangled(tool["name"]), "title": tangled("a") * 9}, {"name": "a"}, {"name": "A"}]
-    odd += [{"name": "keys", "inputSchema": dict.fromkeys(("id", "ID", "id ", "1", "01"), 0)}]
+    odd += [{"name": "keys", **dict.fromkeys(("id", "ID", "id ", "1", "01"), "x")}]
     huge = [{"name": f"tool{n}"} for n in range(HUGE // 8)]
     changes: dict[str, Changes] = {
         **{f"{told}.": {"listed": [other, steady]} for told, other in _disturbed(tool, "tool")},
