@@ -42,6 +42,7 @@ def _find(kid: str, keys: Sequence[Jwk] | None) -> Jwk | None:
 
 
 def look_up(answers: Answers, moments: Sequence[Moment], start: int) -> list[Lookup]:
+    answers.restart()  # Each story has another issuer and another cache.
     issuer, cache, lookups = KeySet(), Cache(), []
     last: Sequence[Jwk] = ()
     fetched, asked, changes = 0, list[int](), tuple(moments[:1])

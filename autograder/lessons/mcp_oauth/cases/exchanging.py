@@ -67,7 +67,8 @@ def _namesakes(user: str, client: str, scope: str) -> Iterator[Story]:
     yield "held", [Want(user, x, held=y) for x in holders for y in ((x,), (scope,))]
     yield "held", [Want(user), Want(user, held=()), Want(user, held=(WRITE,))]
     yield "held", [Want(user, long[0], held=(x,)) for x in long]
-    yield "held", [Want(user, scope, held=(x,)) for x in (scope, *unlike(scope)) if is_scope(x)]
+    near = [x for x in (scope, *unlike(scope)) if x.split() == [x]]
+    yield "held", [Want(user, scope, held=(x,)) for x in near]
 
 
 def _tailored(user: str, scope: str, literals: Literals) -> Iterator[Story]:
