@@ -75,7 +75,8 @@ class Memory:
         self.own.execute("BEGIN")
         for table, rows in contents.items():
             self.own.execute(f"DELETE FROM {table}")
-            self.own.executemany(_insert(table, ("rowid",) * exact + self.columns[table]), rows)
+            if rows:
+                self.own.executemany(_insert(table, ("rowid",) * exact + self.columns[table]), rows)
         self.own.execute("COMMIT")
 
     def reread(self, names: Iterable[str]) -> None:
@@ -104,16 +105,18 @@ class _Copy:
         self._memory = Memory(schema)
         self._loaded: dict[str, object] = {}
         self.limited = self._memory.connection()
-        self._changes = 0
         self.user: object = None
 
     def load(self, contents: Contents, user: object, exact: bool, is_whole: bool = True) -> None:
         self.limited.reset()
-        if self._changes != (changes := self.limited.sqlite.total_changes):
-            self._loaded |= dict.fromkeys(self._memory.writable)
-        wanted = {t: contents.get(t, []) for t in (self._memory.columns if is_whole else contents)}
-        self._memory.write({t: x for t, x in wanted.items() if self._loaded.get(t) != x}, exact)
-        self._loaded, self._changes, self.user = self._loaded | wanted, changes, user
+        loaded = self._loaded
+        for table in self.limited.written(self._memory.writable):
+            loaded[table] = None
+        names = self._memory.columns if is_whole else contents
+        stale = {t: rows for t in names if loaded.get(t) != (rows := contents.get(t, []))}
+        self._memory.write(stale, exact)
+        loaded |= stale
+        self.user = user
 
     def change(self, sql: str, *parameters: object) -> None:
         self._memory.own.execute(sql, parameters)

@@ -2,11 +2,12 @@
 
 import functools
 import sqlite3
+from collections.abc import Sequence
 from dataclasses import dataclass
 from typing import Any
 
 from course.simulation.store import Rows
-from course.values import brief, unchecked
+from course.values import brief
 
 MAX_BYTES = 10_000  # in a statement, or in a row
 MAX_ROWS = 2000  # more than any case has, so that an answer may read a whole table
@@ -56,6 +57,8 @@ class Limited:
         self.sqlite = sqlite
         self._guard = _Guard(schema.grants)
         self._lastrowid: int | None = 0
+        self._writes: list[str] = []
+        self._has_triggers = "TRIGGER" in schema.sql.upper()
         sqlite.execute(f"PRAGMA max_page_count = {MAX_PAGES}")
         sqlite.setlimit(sqlite3.SQLITE_LIMIT_LENGTH, MAX_BYTES)
         sqlite.setlimit(sqlite3.SQLITE_LIMIT_SQL_LENGTH, MAX_BYTES)
@@ -70,6 +73,7 @@ class Limited:
         if sql in ("COMMIT", "ROLLBACK") and not self.sqlite.in_transaction:
             return Rows((), (), -1, None)  # The block had already ended its transaction.
         self._guard.reset()
+        changes = self.sqlite.total_changes
         try:
             cursor = self.sqlite.execute(sql, parameters)
             cells = cursor.fetchmany(MAX_ROWS + 1)
@@ -78,12 +82,28 @@ class Limited:
             raise sqlite3.DataError(str(error)) from None
         except sqlite3.Error as error:
             raise type(error)(self._guard.objection or str(error)) from None
+        finally:
+            if self.sqlite.total_changes != changes:
+                self._writes.append(sql)
         if len(cells) > MAX_ROWS:
             raise sqlite3.DataError(f"a statement may return at most {MAX_ROWS:,} rows")
         if cursor.rowcount and _may_insert(sql):
             self._lastrowid = cursor.lastrowid
-        columns = tuple([column[0] for column in cursor.description or ()])
-        return unchecked(Rows, columns, tuple(cells), cursor.rowcount, self._lastrowid)
+        rows = object.__new__(Rows)  # As `unchecked` does, but faster. This is the busiest line.
+        vars(rows).update(
+            columns=tuple([column[0] for column in cursor.description or ()]),
+            cells=tuple(cells),
+            rowcount=cursor.rowcount,
+            lastrowid=self._lastrowid,
+        )
+        return rows
+
+    def written(self, tables: Sequence[str]) -> Sequence[str]:
+        """Returns those of `tables` that may have changed since this was last asked."""
+        if not self._writes:
+            return ()
+        text, self._writes = " ".join([*self._writes, "sqlite_sequence"]).lower(), []
+        return [table for table in tables if table.lower() in text or self._has_triggers]
 
     def reset(self) -> None:
         """Clears the connection's state, so that the next caller sees none of it."""

@@ -98,9 +98,9 @@ class Database:
         self._memory.own.execute(sql, parameters)
         self._record(self._memory.columns)
 
-    def record(self) -> None:
+    def record(self, limited: Limited) -> None:
         """Note what a learner's connection has just committed."""
-        self._record(self._memory.writable)
+        self._record(limited.written(self._memory.writable))
 
     def _record(self, names: Iterable[str]) -> None:
         self._memory.reread(names)
@@ -168,7 +168,7 @@ class Connection(Port):
             self._database.holder = None
             if sqlite.total_changes != self._changes:
                 self._changes = sqlite.total_changes
-                self._database.record()
+                self._database.record(self._limited)
             else:
                 schedules.changed_nothing()
 
