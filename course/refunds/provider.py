@@ -6,6 +6,7 @@ from typing import Literal
 
 from course.ports import Port, PortError
 from course.simulation import schedules
+from course.simulation.lanes import Later
 from course.values import brief
 
 Loss = Literal["request", "reply"]
@@ -37,6 +38,10 @@ class Books:
         self.recent.clear()
 
 
+def _label(method: str, *args: object) -> str:
+    return f"provider.{method}({', '.join(map(brief, args))})"
+
+
 def _at_once() -> bool:  # It is not a lambda, because a Provider is pickled.
     return True
 
@@ -56,7 +61,7 @@ class Provider(Port):
 
     def pay(self, key: str, recipient: str, amount: int) -> str:
         """Returns the payment's id. A key that was used today gives that payment again."""
-        schedules.step(f"provider.pay({brief(key)}, {brief(recipient)}, {amount})", self._arrives)
+        schedules.step(Later(_label, "pay", key, recipient, amount), self._arrives)
         self._called()
         books = self._books
         lost, books.losses = books.loses, max(0, books.losses - 1)
@@ -78,7 +83,7 @@ class Provider(Port):
 
     def find(self, key: str) -> str | None:
         """Returns the id of the first payment ever made under this key, or None."""
-        schedules.step(f"provider.find({brief(key)})")
+        schedules.step(Later(_label, "find", key))
         self._called()
         found = next((payment.id for payment in self._books.payments if payment.key == key), None)
         schedules.note(str(found))

@@ -56,7 +56,8 @@ WHY_REFUSE = Exercise(
         "equal, the grant has expired (`expiry`)",
         "revocation": "No grant in the chain is revoked. The replica may not show a revocation yet "
         "(`revocation`)",
-        "chain": "Only a `parent` of None ends the chain. An empty string is an id like any other",
+        "chain": "Only a `parent` of None ends the chain. An empty string is an id like any other. "
+        "In the grants above the request's own grant, check only limit, expiry and revocation",
         "budget": "The amount plus the subject's `spent` is at most her `total` (`budget`)",
         "approval": "There is an approval with this subject and this key, and it has this "
         "request's fingerprint (`approval`)",
@@ -85,6 +86,8 @@ COMMIT = Exercise(
         "after the other",
         "current": "Commit nothing after a grant in the chain is revoked, even if the revocation "
         "comes while your function is running",
+        "moment": "Every other rule of the policy must also be true at the moment of the write. A "
+        "grant or an approval may change while your function is running",
         "crash": "Commit all three writes together, or none of them. After a crash at any step and "
         "a retry, there is exactly one refund",
         "sql": SQL_RULE,

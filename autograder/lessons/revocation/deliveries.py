@@ -1,12 +1,12 @@
 """A walk in which one shop gets new requests, retries and reused keys, while its tables change."""
 
 from collections.abc import Iterator, Sequence
-from dataclasses import replace
 from typing import Any
 
 from autograder.catalog.seed import Dice
+from autograder.lessons.literals import Literals, from_literals
 from autograder.lessons.revocation import refusals
-from autograder.lessons.variants import HUGE, family, seams, tangled
+from autograder.lessons.variants import HUGE, decoys, family, seams, tangled
 from autograder.lessons.walks import COUNTING, YEAR, Step, Walker, answered, replies, walk
 from course.checking.answers import Answers
 from course.checking.cases import shown
@@ -16,13 +16,15 @@ from course.checking.specs.scene import in_words
 from course.refunds.checks.ledger import critical
 from course.refunds.records import INTENT, Outcome, Request, booked, refused
 from course.refunds.rubric import CONFUSES_REQUESTS, PAYS_TWICE
-from course.refunds.story import SCHEMA
 from course.simulation.memory import Preloaded
 from course.stops import require
 
 RULES = ("records", "policy", "retry", "later", "conflict", "owner")
+MAX_KEYS = 200  # that are made from one answer's literals
+STATES = ("sending", "sent", "cancelled")
 LAPSED = ("revocation", "expiry")
 BUSY = f"{COUNTING} INSERT INTO ledger SELECT NULL, ?, 'busy ' || i, '', '', 1 FROM n"
+DECOY = "INSERT INTO ledger VALUES (NULL, ?, ?, '', '', 1)"
 
 
 def _intent(request: Request) -> list[object]:
@@ -40,10 +42,11 @@ class Shop(Walker):
         self._replies = replies(answers, "commit", Outcome, map(self._call, steps, range(HUGE)))
 
     def _call(self, step: Step, place: int) -> tuple[object, ...]:
-        rows = step.scene.world.rows(lambda request: self._prints.get(request, ""))
+        rows = refusals.rows_of(step.scene, self._prints)
         if place:
             del rows["ledger"]
-        return Preloaded(SCHEMA, rows, step.sql, not place), step.scene.request, step.scene.now
+        store = Preloaded(refusals.TABLES, rows, step.sql, not place)
+        return store, step.scene.request, step.scene.now
 
     def _is_misled(self, one: Request, other: Request) -> bool:
         """Whether `fingerprint` is wrong about the two. That costs only its own criterion."""
@@ -107,46 +110,57 @@ def _other_intents(spec: Spec) -> Iterator[Case]:
     yield spec.allowed("", {"request.grant": "G9", "grant.id": "G9"})
 
 
-def _episode(dice: Dice, *cases: Case) -> Iterator[Step]:
+def _episode(
+    dice: Dice, *cases: Case, states: Sequence[str] = ("", "", "", *STATES)
+) -> Iterator[Step]:
     """Yields the cases under one new key. Between them, a sender may change the outbox."""
     key = dice.word()
     for case in cases:
-        changes = {"request.key": key, "request.delivery": dice.choice((1, 1, 2, 9))}
-        state = dice.choice(("", "", "", "sending", "sent", "cancelled"))
+        changes = {"request.key": key, "request.delivery": dice.choice((1, 1, 1, 2, 9, 10**6))}
+        state = dice.choice(states)
         settle = ("UPDATE outbox SET state = ? WHERE state = 'pending'", state)
         event = (f"The pending refunds become `{state}`.", settle) if state else ()
         yield _step(case, changes, *event)
 
 
+def _named(valid: Case, subject: str, key: str, others: Sequence[str] = ()) -> Step:
+    """Returns a valid request. The ledger first gets rows with `others` in place of one name."""
+    told = f"The subject is {shown(subject)}, and the key is {shown(key)}."
+    told += f" The ledger has names like {shown(others[0])}." if others else ""
+    changes = {"request.subject": subject, "request.key": key, "grant.subject": subject}
+    sql = [(DECOY, *pair) for x in others for pair in ((subject, x), (x, key))]
+    return Step(told, valid.scene.but(changes), (), sql)
+
+
 def checks() -> list[Check]:
     dice, (valid, *derived) = Dice("deliveries"), refusals.commit()
-    spec, request = valid.spec, valid.scene.request
+    spec, subject, key = valid.spec, valid.scene.request.subject, valid.scene.request.key
     own = (x for x in derived if x.spec.valid == spec.valid and "request.key" not in x.changes)
     cases = [*(x for x in own if "request.delivery" not in x.changes), *_other_intents(spec)]
+    conflicts = [case for case in _other_intents(spec) if not case.broken][:-1]
     dice.shuffle(cases)
     steps = [_step(valid, {}, "A valid request.")]
-    steps += (x for case in cases for x in _episode(dice, case, valid, *[case] * bool(case.broken)))
-    keys, subjects = (
-        [*family(x), "", f" {x} \n", x * 99, tangled(x)] for x in (request.key, request.subject)
-    )
-    names = [*((request.subject, x) for x in keys), *((x, request.key) for x in subjects)]
-    named = [
-        Step(
-            f"The subject is {shown(subject)}, and the key is {shown(key)}.",
-            valid.scene.but(
-                {"request": replace(request, subject=subject, key=key), "grant.subject": subject}
-            ),
-        )
-        for subject, key in (*names, *seams("a", "b", "c")[:16])
-    ]
-    steps += [*named, *named[len(keys) - 4 : len(keys)], *named[len(names) - 4 : len(names)]]
-    more = [x for _ in range(60) for x in _episode(dice, *dice.choices([valid, *cases], k=5))]
+    for start in range(0, len(cases), 4):
+        steps += _episode(dice, valid, *cases[start : start + 4])
+    for state, other in zip(STATES, dice.sample(conflicts, 3), strict=True):
+        steps += _episode(dice, valid, other, valid, states=[state])
+    steps += _episode(dice, *(case for case in cases if case.broken), valid)
+    steps += (_named(valid, x, x, others) for x, others in decoys(dice.word()).items())
+    odd = [(subject, x) for x in ("", f" {key} \n", key * 99, tangled(key), key.upper())]
+    odd += [(x, key) for x in ("", subject * 99, f" {tangled(subject)} ", subject.upper())]
+    steps += (_named(valid, *x) for x in (*odd, *odd, *seams("a", "b", "c")[:4]))
+    names = [*((subject, x) for x in family(key)), *((x, key) for x in family(subject))]
+    more = [_named(valid, *x) for x in (*names, *seams("a", "b", "c"))]
+    more += (x for _ in range(40) for x in _episode(dice, *dice.choices([valid, *cases], k=5)))
+    more += (x for case in cases for x in _episode(dice, *[case] * 3, valid, *[case] * 6, valid))
     later = {"now": 1000 * YEAR, "grant.expires": 2000 * YEAR}
-    busy = (BUSY, request.subject)
-    steps += [
-        _step(valid, later | {"request.key": "last"}, f"{HUGE:,} more refunds are booked.", busy),
-        _step(valid, later),
-    ]
+    busy = f"{HUGE:,} more refunds are booked.", (BUSY, subject)
+    steps += [_step(valid, later | {"request.key": "last"}, *busy), _step(valid, later)]
     rules = [f"commit.{rule}" for rule in RULES]
     story = f"{valid.story} Each step is a call in which only the named parts differ."
-    return walk(rules, Shop, story, steps, more)
+
+    def with_keys(literals: Literals) -> list[Check]:
+        keys = [*literals.texts(key)[:MAX_KEYS], *literals.words]
+        return walk(rules[:3], Shop, story, [_named(valid, subject, x) for x in keys])
+
+    return [*walk(rules, Shop, story, steps, more), from_literals(rules[0], "commit", with_keys)]

@@ -1,5 +1,6 @@
 """The hidden cases of the revocation lesson: new inputs for the rules that it states."""
 
+import functools
 import itertools
 from collections.abc import Iterator
 from dataclasses import replace
@@ -7,6 +8,7 @@ from typing import Any
 
 from autograder.catalog.seed import Dice, once_per_seed
 from autograder.lessons.collisions import never_collides
+from autograder.lessons.literals import Literals, from_literals
 from autograder.lessons.revocation import deliveries, payments, refusals
 from autograder.lessons.revocation.refusals import RICH, policy, valid_call
 from autograder.lessons.spellings import LENGTH_TRICKS, SURROGATES, may_raise, respellings
@@ -18,22 +20,36 @@ from autograder.lessons.variants import (
     namesakes,
     seams,
     tangled,
+    tidied_alike,
     very_long,
 )
-from course.checking.cases import shown
+from course.checking.cases import once_per_run, shown
 from course.checking.checks import Check
 from course.checking.specs import each_alone
 from course.refunds.checks import attacks, binding, ledger, payout
-from course.refunds.checks.payout import OUTAGE, Due
-from course.refunds.checks.races import look_alike, racing, retried
-from course.refunds.provider import Loss
+from course.refunds.checks.payout import Due
+from course.refunds.checks.races import (
+    changing,
+    crowded_out,
+    is_one_transaction,
+    look_alike,
+    racing,
+    retried,
+)
 from course.refunds.records import INTENT, Request
 from course.simulation.schedules import in_every_order
 
 __all__ = ["fingerprints", "payouts", "policy", "races", "replays", "retries"]
 
 DESCRIPTIONS = (refusals.why_refuse, refusals.commit)
-LOST: tuple[Loss, ...] = ("request", "reply")
+CHANGES = {  # Each breaks one rule.
+    "limit": "grants SET max_amount = 1 WHERE parent IS NULL",
+    "expiry": "grants SET expires = 1 WHERE parent IS NULL",
+    "audience": "grants SET audience = 'other'",
+    "scope": "grants SET resource = 'other'",
+    "approval": "approvals SET fingerprint = 'other'",
+}
+PEOPLE = ("subject", "actor", "recipient")
 TEXTS = tuple(field for field in INTENT if field != "amount")
 
 
@@ -50,9 +66,11 @@ def _near(request: Request) -> Iterator[Request]:
     for field in TEXTS:
         text = getattr(request, field)
         yield from (_with(request, {field: x}) for x in (*family(text), *very_long(text), ""))
-        yield from (_with(request, {field: x}) for x in respellings(text) if len(x) < 99)
+        name = f"{text}@a.example" if field in PEOPLE else f"https://a.example/{text}"
+        yield from (_with(request, {field: x}) for x in (name, *tidied_alike(name)))
     for text in (*enormous(request.recipient), *respellings(request.recipient)):
         yield replace(request, recipient=text)
+    yield from (replace(request, resource=x) for x in respellings(request.resource) if len(x) < 99)
     # Python's own hash() gives -1 and -2 one value.
     yield from (replace(request, amount=amount) for amount in (*around(request.amount, 2**60), -2))
 
@@ -68,6 +86,9 @@ def _shifted(request: Request) -> Iterator[Request]:
     yield replace(request, audience="a12", amount=3, recipient="4b")
     yield replace(request, audience="a1", amount=2, recipient="34b")
     yield from (replace(request, action=a, resource=b) for a, b in seams("a", "b", "c"))
+    for x in GLUES[3:15]:  # These collide if the separator is escaped, but the backslash is not.
+        yield replace(request, subject=f"a{x}b\\", actor="c")
+        yield replace(request, subject="a\\", actor=f"b{x}c")
     # In any order of the fields, two of these three are on the same side of the amount.
     for glue, field in itertools.product(("x", *GLUES), TEXTS[:3]):
         yield _with(request, dict.fromkeys(TEXTS, "") | {field: glue})
@@ -77,7 +98,16 @@ def _shifted(request: Request) -> Iterator[Request]:
 def fingerprints() -> list[Check]:
     dice = Dice("fingerprints")
     request = valid_call(dice).request
+    shared = _with(request, dict.fromkeys(TEXTS, name := dice.word()))
+    copies = binding.together(shared, **{field: "".join([*name]) for field in TEXTS})
+
+    def spelt(literals: Literals) -> Iterator[Check]:
+        texts = itertools.product(TEXTS, literals.texts(name))
+        yield binding.apart("fields", *(_with(request, {field: x}) for field, x in texts))
+
     return [
+        from_literals("fingerprint.fields", "fingerprint", spelt),
+        replace(copies, case="Six fields are one string object. Then they are equal copies of it."),
         binding.apart("fields", *dict.fromkeys(_near(request))),
         binding.apart("seams", *dict.fromkeys(_shifted(request))),
         may_raise(binding.apart("seams", *(replace(request, recipient=x) for x in SURROGATES))),
@@ -98,14 +128,12 @@ def fingerprints() -> list[Check]:
 def retries() -> list[Check]:
     dice = Dice("retries")
     call = valid_call(dice, depth=1)
-    request, odd = call.request, tangled(dice.word())
-    tight = call.but({"total": call.spent + request.amount})
+    odd = tangled(dice.word())
     own, others = namesakes(dice.word())
     crowded: dict[str, Any] = {"request.subject": own, "grant.subject": own}
     crowded |= {"others": {"budgets": [(name, RICH, 5) for name in others]}}
     spec = replace(ledger.COMMIT, valid=call)
     return [
-        retried("A refund uses all the remaining budget. It is delivered again.", tight),
         retried("A refund is booked. Its grant is revoked, and then it is retried.", call, True),
         *each_alone(
             spec.allowed("records", vars(call.renamed(odd)), f"Names begin with {shown(odd)}."),
@@ -121,40 +149,29 @@ def retries() -> list[Check]:
 def races() -> list[Check]:
     dice = Dice("races")
     call, short = valid_call(dice), valid_call(dice, depth=1)
-    both = [short, short.but({"request": short.also_approved[0]})]
-    top, middle, own = (grant.id for grant in call.world.grants)
-    return [
-        in_every_order("commit.race", "Two refunds race. The budget covers both.", racing(both)),
-        in_every_order(
-            "commit.current",
-            "One request reaches two workers, while the middle grant of three is revoked.",
-            racing([call, call], revoked=middle),
-        ),
-        *(
-            in_every_order("commit.current", f"The {which} is revoked.", racing([call], grant))
-            for which, grant in (("top grant of three", top), ("worker's own grant", own))
-        ),
+    checks = [
+        in_every_order("commit.current", f"Grant {n} of three is revoked.", racing([call], x.id))
+        for n, x in enumerate(call.world.grants, start=1)
     ]
+    for rule, change in CHANGES.items():
+        scenario = changing(call, rule, f"UPDATE {change}")
+        checks.append(in_every_order("commit.moment", "A row changes during the call.", scenario))
+    is_safe = once_per_run(functools.partial(is_one_transaction, call))
+
+    def if_needed(check: Check) -> Check:
+        return replace(check, run=lambda answers: is_safe(answers) or check.run(answers))
+
+    return [crowded_out(short), *map(if_needed, checks)]
 
 
 @once_per_seed
 def payouts() -> list[Check]:
     dice = Dice("payouts")
     first = Due(dice.randrange(10, 999), dice.word(), dice.randrange(10, 400))
-    odd, cancelled = tangled(dice.word()), replace(first, state="cancelled")
-    many = [Due(number, dice.word(), number) for number in (3, 4, 30, 31, 2**32 + 3)]
-    many += [Due(0, "", 1), Due(2**60 + 1, dice.word(), 2**60 + 1)]
-    twins = [first, replace(first, refund=1000 * first.refund)]
+    twins = payout.reconciling([first, replace(first, refund=1000 * first.refund)])
     return [
-        payout.named_oddly("send", odd),
-        payout.named_oddly("reconcile", odd),
-        payout.reconciled(f"Yesterday your `send` timed out on {len(many)} refunds.", many),
-        payout.reconciled("Two refunds of one amount to one buyer timed out.", twins),
+        payout.sent("pays", f"Refund {first.refund} is pending.", first),
+        in_every_order("reconcile.settles", "Two equal refunds to one buyer timed out.", twins),
         payments.backlog(),
         *payments.checks(),
-        payout.reconciled("Of two refunds, one is cancelled.", [cancelled, *many[:1]]),
-        *(x for loses in LOST for n in (1, OUTAGE) for x in payout.in_an_outage(loses, n)),
-        payout.sent("pays", f"Refund {first.refund} is pending.", first),
-        payout.sent("each", "Refunds have unusual ids, recipients and amounts.", *many),
-        payout.sent("settled", "The refund is cancelled.", cancelled),
     ]

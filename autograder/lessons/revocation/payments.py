@@ -1,9 +1,11 @@
 """Hidden cases for `send` and `reconcile` on many refunds, over many days."""
 
-from collections.abc import Sequence
+import itertools
+from collections.abc import Iterator, Sequence
 
 from autograder.catalog.seed import Dice
-from autograder.lessons.variants import seams
+from autograder.lessons.literals import Literals, from_literals
+from autograder.lessons.variants import HUGE, seams, tangled
 from autograder.lessons.walks import Step, Walker, answered, replies, walk
 from course.checking.answers import Answers
 from course.checking.cases import Copied
@@ -11,60 +13,128 @@ from course.checking.checks import Check
 from course.checking.specs import Scene
 from course.display.html import counted
 from course.refunds.checks.payout import FORTY, LOSSES, OUTAGE, Desk, Due
-from course.refunds.provider import Books, Provider, Settled
+from course.refunds.provider import Books, Loss, Provider, Settled
 from course.refunds.rubric import CONFUSES_REQUESTS
 from course.refunds.story import SCHEMA
 from course.simulation.memory import Contents, Preloaded
 from course.stops import NoAnswer, require
+from course.values import brief
 
 BACKLOG = 130  # refunds: past the usual sizes of a page
-DUES = [Due(refund, f"buyer-{refund % 2}", refund) for refund in range(10, 40)]
+RULES = ("send.each", "send.retry", "reconcile.settles", "reconcile.crash")
 UNSHARE = """UPDATE outbox SET state = 'sending', payment = NULL
     WHERE rowid NOT IN (SELECT min(rowid) FROM outbox GROUP BY payment)"""
 
 
 class Days(Walker):
-    """A step sends a refund, revokes, or reconciles on a new day. A call to `pay` may time out."""
+    """A step sends refunds, revokes, or reconciles on a new day. A call to `pay` may time out."""
 
     def __init__(self, answers: Answers, steps: Sequence[Step]) -> None:
-        self._desk, self._today = Desk(answers, *DUES), set[Due]()
+        self._desk = Desk(answers, *dict.fromkeys(x for step in steps for x in step.scene.dues))
+        self._desk.books.series = f" {tangled('P')[:60]}"
+        self._tried, self._today, self._has_failed = set[Due](), set[Due](), False
 
     def take(self, step: Step) -> None:
-        desk, (kind, due, loses, losses) = self._desk, vars(step.scene).values()
-        self.rule, finished = "reconcile.crash" if kind == "reconcile" else "send.retry", []
+        desk, (kind, dues, loses, losses) = self._desk, vars(step.scene).values()
+        before = {due: desk.row(due) for due in desk.dues}
         if kind == "reconcile":
-            finished = [x for x in DUES if desk.row(x)["state"] != "pending"]
+            self.rule = "reconcile.crash" if self._has_failed or loses else "reconcile.settles"
+            dues, self._has_failed = [x for x in desk.dues if x in self._tried], bool(loses)
             self._today.clear()
             desk.reconcile(loses, losses)
-        elif kind == "revoke":
-            desk.revoke(due)
-        # Only `reconcile` is given a row that is `sending` from an earlier day.
-        elif due in self._today or desk.row(due)["state"] != "sending":
-            finished = [due]
-            self._today.add(due)
-            desk.send(due, loses, losses)
-        for due in () if loses else finished:
-            desk.judge_one(due)
+        elif kind == "send":
+            self.rule = "send.retry" if loses or self._tried & {*dues} else "send.each"
+            # Only `reconcile` is given a row that is `sending` from an earlier day.
+            dues = [x for x in dues if x in self._today or before[x]["state"] != "sending"]
+            self._today.update(dues)
+            self._tried.update(dues)
+            for due in dues:
+                desk.send(due, loses, losses)
+        else:
+            for due in dues if kind == "revoke" else ():
+                desk.revoke(due)
+            return
+        desk.judge(finished=() if loses else dues)
+        for due in (x for x in desk.dues if desk.row(x) != before[x]):
+            require(due in dues, "no other row changes", f"the row of refund {due.refund} changed")
+
+
+def _step(kind: str, *dues: Due, loses: Loss | None = None, losses: int = 1) -> Step:
+    each = (f"refund {x.refund} ({x.amount} to {brief(x.recipient)})" for x in dues)
+    what = " and ".join(each) if 0 < len(dues) < 3 else counted(len(dues), "refund")
+    told = {
+        "send": f"`send` gets {what}.",
+        "reconcile": "A day passes, and `reconcile` runs.",
+        "revoke": f"The shop cancels {what}, if it is pending.",
+        "keep": f"The outbox also has {what}.",
+    }[kind]
+    told += f" The {loses} is lost in {counted(losses, 'call')} to `pay`." if loses else ""
+    return Step(told, Scene(kind=kind, dues=dues, loses=loses, losses=losses))
+
+
+def _outages(days: int, losses: int) -> list[Step]:
+    """Returns steps in which one refund times out again and again, before a call that works."""
+    steps = []
+    for number, (kind, loses) in enumerate(itertools.product(("send", "reconcile"), LOSSES[1:])):
+        due = Due(500 + number, "buyer", 500 + number)
+        failing = _step(kind, due, loses=loses, losses=losses)
+        steps += [_step("send", due, loses="request")] * (kind == "reconcile")
+        steps += [*[failing] * days, _step("revoke", due), _step(kind, due)]
+    return steps
+
+
+def _usual(dice: Dice) -> list[Step]:
+    """Returns a few days in which refunds to two buyers wait beside each other, in every state."""
+    names = (f" {tangled(dice.word())}", "")
+    money = {30: 9, 3: 2**62 + 1, 31: 7, 0: 1, 4: 2**62, 2**32 + 3: 30, 2**60 + 1: 31, 40: 2, 50: 3}
+    a, b, c, d, e, f, g, h, waiting = (Due(x, names[x % 30 == 0], y) for x, y in money.items())
+    return [
+        _step("keep", waiting),
+        _step("revoke", h),
+        _step("send", a, b, loses="reply", losses=OUTAGE),
+        _step("send", c, h),
+        _step("send", d, e, loses="request", losses=OUTAGE),
+        _step("revoke", a, e),
+        _step("send", f, loses="reply"),
+        _step("send", g, loses="request"),
+        _step("send", a),
+        _step("reconcile", loses="request", losses=OUTAGE),
+        _step("reconcile", loses="reply"),
+        _step("reconcile"),
+        _step("send", g),
+    ]
+
+
+def _random(dice: Dice) -> Iterator[Step]:
+    dues = [Due(refund, f"buyer-{refund % 2}", refund) for refund in range(100, 120)]
+    for number in range(8 * len(dues) - 16):
+        kind = dice.choice(("send", "send", "send", "send", "reconcile", "reconcile", "revoke"))
+        loses = None if kind == "revoke" else dice.choice(LOSSES)
+        due, losses = dice.choice(dues[number // 8 :][:3]), dice.choice((1, 1, OUTAGE))
+        yield _step(kind, due, loses=loses, losses=losses)
+
+
+def _past(literals: Literals) -> Iterator[Check]:
+    """Yields walks with the code's own words, and with more of everything than its numbers."""
+    names = [*literals.words, *itertools.chain(*literals.twins)]
+    odd = [Due(10 + n, name.replace("$", "buyer"), 10 + n) for n, name in enumerate(names)]
+    odd += (Due(100 + n, "payee", min(x + 1, 2**62 + n)) for n, x in enumerate(literals.numbers))
+    steps = [_step("send", *odd[:BACKLOG], loses="request"), _step("reconcile")]
+    if count := literals.size(0, BACKLOG - 2):
+        *many, last, new = (Due(1000 + n, "buyer", 1000 + n) for n in range(count + 2))
+        steps += [_step("send", *many, loses="request"), _step("send", last, loses="reply")]
+        steps += [_step("send", new), _step("reconcile"), *_outages(literals.size(1, 30), count)]
+    old = (Due(5000 + n, "paid", n + 1, "sent", f"Q{n}") for n in range(literals.size(0, HUGE)))
+    yield from walk(RULES, Days, "", [*steps, _step("keep", *old)])
 
 
 def checks() -> list[Check]:
-    dice, steps = Dice("days"), []
-    for number in range(8 * len(DUES) - 16):
-        kind = dice.choice(("send", "send", "send", "send", "reconcile", "reconcile", "revoke"))
-        due, loses = dice.choice(DUES[number // 8 :][:3]), dice.choice(LOSSES)
-        losses = dice.choice((1, 1, OUTAGE))
-        if (turn := number % 48) < 16:  # an outage that lasts for many calls, and then many days
-            kind, due = "send" if turn < 8 else "reconcile", DUES[number // 48 * 6 + 2]
-            loses = "request" if turn < 14 else "reply"
-        told = {
-            "send": f"`send` gets refund {due.refund}.",
-            "reconcile": "A day passes, and `reconcile` runs.",
-            "revoke": f"The shop cancels refund {due.refund}, if it is pending.",
-        }[kind]
-        if loses and kind != "revoke":
-            told += f" The {loses} is lost in {counted(losses, 'call')} to `pay`."
-        steps.append(Step(told, Scene(kind=kind, due=due, loses=loses, losses=losses)))
-    return walk(("send.retry", "reconcile.crash"), Days, "Some refunds are pending.", (), steps)
+    dice, story = Dice("days"), "Some refunds are pending."
+    return [
+        *walk(RULES, Days, story, _usual(dice)),
+        *walk(RULES, Days, story, (), [*_outages(12, 1), *_random(dice)]),
+        *(from_literals(rule, rule.partition(".")[0], _past) for rule in RULES[1:3]),
+    ]
 
 
 def backlog() -> Check:
@@ -73,8 +143,8 @@ def backlog() -> Check:
     Only results cross, so two more runs show what is left: as it is, and without shared payments.
     """
     names = [*seams("a", "b", "c"), ("a", "B"), ("A", "b"), ("a", "b")]
-    names += [("a" * 300, str(n)) for n in range(BACKLOG - len(names))]
-    money = [("b" * 300, 23)] * BACKLOG
+    names += [("a" * (300 if n < 2 else 2), str(n)) for n in range(BACKLOG - len(names))]
+    money = [("b" * 300 if len(subject) > 99 else "b", 23) for subject, _ in names]
     money[:12] = [("23", 23), *[("b", 1)] * 10, ("3", 3)]  # Refunds 1 and 12 both give 123.
     rows: Contents = {
         "ledger": [(n + 1, *names[n], "", *money[n]) for n in range(BACKLOG)],

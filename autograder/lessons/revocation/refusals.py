@@ -1,36 +1,41 @@
 """Hidden cases for `why_refuse`, and for the same policy as `commit` applies it."""
 
+import functools
 import pickle
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import astuple, replace
 from typing import Any
 
 from autograder.catalog.seed import Dice, once_per_seed
 from autograder.lessons.deriving import derive, scored_under
-from autograder.lessons.relations import Relation, before, free, holds, same_text, within
-from autograder.lessons.variants import (
-    MANY,
-    awkward,
-    decoys,
-    near_hashes,
-    positions,
-    tangled,
-)
+from autograder.lessons.literals import from_literals
+from autograder.lessons.relations import Relation, before, holds, same_text, within
+from autograder.lessons.variants import awkward, decoys, near_hashes, tangled
 from course.checking.answers import Answers
 from course.checking.cases import once_per_run, shown
 from course.checking.checks import Check
 from course.checking.specs import Case, Changes, Scene, Spec, checks_of, decides
+from course.checking.specs.scene import in_words
+from course.display.html import counted
 from course.refunds.checks import ledger, races
 from course.refunds.checks.ledger import COMMIT, WHY_REFUSE, Call
 from course.refunds.records import INTENT, Grant, Outcome, Request
 from course.refunds.story import SCHEMA
-from course.simulation.memory import Preloaded
+from course.simulation.memory import Contents, Preloaded
 
 RICH = 10**12
 MAX_REQUEST = 2000  # characters. An approval's row must have room for an unhashed fingerprint.
-RANDOM_CHAINS = 24
+RANDOM_CHAINS = 20
 FAULTS = {"revocation": {"revoked": 1}, "expiry": {"expires": 1}, "limit": {"max_amount": 1}}
+SCOPE = {"audience": "audience", **dict.fromkeys(INTENT[:4], "scope")}  # each field's rule
+OWN_ID = ("request.grant", "grant.id")
 LONG_CHAIN = 70  # grants. The lesson states this maximum.
+# The same rows as in the real tables, with one table less to load for each call.
+TABLES = replace(
+    SCHEMA,
+    sql=f"""{SCHEMA.sql} DROP TABLE replica; CREATE VIEW replica AS SELECT id, parent, subject,
+    actor, action, resource, audience, max_amount, expires, 0 AS revoked FROM grants;""",
+)
 
 
 def valid_call(dice: Dice, depth: int = 3) -> Call:
@@ -50,7 +55,7 @@ def valid_call(dice: Dice, depth: int = 3) -> Call:
 
 
 def _chain(own: Grant, length: int, position: int = 0, **changes: Any) -> dict[str, Any]:
-    """Returns the changes that make a chain of equal grants, of which one has `changes`.
+    """Returns the changes that make a chain of grants like `own`, of which one has `changes`.
 
     A revoked chain has ids of its own, so an answer may remember that a revocation is final.
     Ids count up from the last grant, so chains of different lengths differ only at the top.
@@ -58,26 +63,26 @@ def _chain(own: Grant, length: int, position: int = 0, **changes: Any) -> dict[s
     last = f"{own.id}-r" if "revoked" in changes else own.id
     ids = [*(f"{last}-{n}" for n in reversed(range(length - 1))), last]
     grants = [replace(own, id=x, parent=y) for x, y in zip(ids, [None, *ids], strict=False)]
+    for place in range(length - 4):
+        grants[place] = replace(grants[place], actor=(own.actor, "agent", own.subject)[place % 3])
     grants[position] = replace(grants[position], **changes)
     fields = {f"grant.{x}": y for x, y in vars(grants[-1]).items() if y != getattr(own, x)}
     return {"above": tuple(grants[:-1]), "request.grant": last, **fields}
 
 
 def _faulty_chains(own: Grant, *faults: dict[str, int]) -> dict[str, Changes]:
-    places = [(n, place) for n in (3, 1, 2, MANY) for place in positions(range(n))]
+    places = [(n, place, fault) for fault in faults for n in (3, 1, 2) for place in range(n)]
     return {
-        f"Its chain has {n} equal grants, but grant {place + 1} from the top has `{fault}`.": (
+        f"Its chain has {counted(n, 'grant')}. Grant {place + 1} from the top has `{fault}`."
+        + " Actors repeat along the chain, and the subject is one of them." * (n > 3): (
             _chain(own, n, place, **fault)
         )
-        for n, place, fault in (
-            *((*x, y) for y in faults for x in places if x[0] < MANY or y in faults[:1]),
-            (LONG_CHAIN, 0, faults[0]),
-        )
+        for n, place, fault in (*places, (9, 4, faults[0]), (LONG_CHAIN, 0, faults[0]))
     }
 
 
 def _random_chains(spec: Spec, dice: Dice) -> Iterator[Case]:
-    """Yields chains with uneven limits and expiries, and a side branch that is not in the chain."""
+    """Yields chains with uneven limits and expiries, and with revoked grants beside them."""
     own, ids = spec.valid.grant, ("G1", "G10", "G11", "G2", "1", "01", "g1", "G1,G2", "G1/G2")
     for number in range(RANDOM_CHAINS):
         *names, spare = (f"{number}{x}" for x in dice.sample(ids, dice.randrange(3, 7)))
@@ -88,21 +93,26 @@ def _random_chains(spec: Spec, dice: Dice) -> Iterator[Case]:
             chain.append(replace(own, id=name, parent=parent, **fields))
         *above, last = chain
         dead = replace(last, id=spare, parent=dice.choice(names), revoked=1, expires=0)
-        others = {"grants": [astuple(replace(dead, max_amount=dice.choice((0, RICH))))]}
+        twin = replace(last, id=f"{spare}-", revoked=1)
+        others = {"grants": [astuple(replace(dead, max_amount=number % 2 * RICH)), astuple(twin)]}
         changes = {"above": tuple(above), "grant": last, "request.grant": last.id, "others": others}
         note = "From the top, its chain has these (id, limit, expiry): "
-        note += f"`{[(x.id, x.max_amount, x.expires) for x in chain]}`. A side branch is revoked."
+        note += f"`{[(x.id, x.max_amount, x.expires) for x in chain]}`. Its neighbours are revoked."
         yield Case(spec, "limit", ("limit",) * (not _narrows(Scene(**changes))), changes, note)
 
 
 def _mixed_chains(spec: Spec) -> Iterator[Case]:
-    """Yields faults in ancestors whose names differ. Edition 1 may give that as its reason."""
+    """Yields ancestors that differ. Edition 1 may give a different name as its reason."""
     own = spec.valid.grant
-    for rule, fault in FAULTS.items():
-        for field in INTENT[:5]:
-            changes = _chain(own, 3, 0, **fault) | {f"above.{n}.{field}": "other" for n in (0, 1)}
-            note = f"The upper two of three grants have another {field}. The top has `{fault}`."
-            yield spec.refused(rule, changes, note, "audience" if field == "audience" else "scope")
+    limits = {f"above.{n}.max_amount": own.max_amount + x for n, x in enumerate((9, 3, 6))}
+    yield spec.refused("limit", _chain(own, 4) | limits, f"Of four grants, {in_words(limits)}")
+    for field, reason in SCOPE.items():
+        names = {f"above.{n}.{field}": "other" for n in (0, 1)}
+        note = f"The upper two of three grants have another {field}."
+        yield spec.allowed("chain", _chain(own, 3) | names, note)
+        for rule, fault in FAULTS.items():
+            changes = _chain(own, 3, 0, **fault) | names
+            yield spec.refused(rule, changes, f"{note} The top has `{fault}`.", reason)
 
 
 def _narrows(call: Any) -> bool:
@@ -123,23 +133,25 @@ def _policy(call: Scene) -> list[Relation]:
     own, request, amount = call.grant, call.request, call.request.amount
     limit, odd = own.max_amount, tangled(request.key)
     harmless: dict[str, Changes] = {
-        "It is the second delivery.": {"request.delivery": 2},
+        "It is the second delivery. The subject is also the actor and the recipient.": {
+            "request.delivery": 2,
+            **dict.fromkeys(("request.actor", "request.recipient"), request.subject),
+        },
         "Its grant has a parent.": _chain(own, 2),
-        "The actor is the subject.": {"request.actor": request.subject},
-        "The subject is the recipient.": {"request.recipient": request.subject},
         f"Its key and recipient are {shown(odd)}.": {"request.key": odd, "request.recipient": odd},
         "Another subject has an approval with the same key.": {"stranger_key": request.key},
-        **{f"Its chain has {n} equal grants.": _chain(own, n) for n in (4, LONG_CHAIN)},
+        f"Its chain has {LONG_CHAIN} grants.": _chain(own, LONG_CHAIN),
+        "It has been delivered a million times.": {"request.delivery": 10**6},
     }
     books = [
         (spent + amount + spare, spent) for spare in (-amount, 0, -1) for spent in (7, 0, 2**60)
     ]
     limits = ({"max_amount": x} for x in (limit - 1, limit + 1, 0))
     expiries = _faulty_chains(own, {"expires": call.now}, {"expires": 0})
-    fields = {"audience": "audience", **dict.fromkeys(INTENT[:4], "scope")}
+    texts = [f"request.{x}" for x in ("key", *INTENT) if x != "amount"]
     return [
-        holds("valid", lambda scene: True, harmless, paired=4),
-        *(same_text(rule, f"grant.{x}", f"request.{x}") for x, rule in fields.items()),
+        holds("valid", lambda scene: True, harmless, paired=2),
+        *(same_text(rule, f"grant.{x}", f"request.{x}") for x, rule in SCOPE.items()),
         holds("scope", lambda s: s.request.grant == s.grant.id, [{"request.grant": "G0"}]),
         within("limit", "request.amount", 1, "grant.max_amount"),
         holds("limit", _narrows, _faulty_chains(own, *limits), paired=0),
@@ -159,38 +171,47 @@ def _policy(call: Scene) -> list[Relation]:
         ),
         holds("approval", lambda s: s.approved is not None, [{"approved": None}]),
         holds("approval", lambda s: not s.approved, _approvals(request)),
-        *(free("valid", f"request.{x}", "") for x in ("key", *INTENT) if x != "amount"),
+        holds("valid", lambda scene: True, [dict.fromkeys(texts, ""), *({x: ""} for x in texts)]),
     ]
 
 
-def _lookups(call: Scene) -> Iterator[tuple[str, str, Changes]]:
-    """Yields a broken rule, a note and changes. A row found by a loose match allows the request."""
-    own, request = call.grant, call.request
+def _revoked_parent(spec: Spec, name: str, changes: Changes | None = None) -> Case:
+    ids = {"above.0.id": name, "grant.parent": name, **(changes or {})}
+    note = f"The parent is revoked. Its id is {shown(name)}. Other ids may look like it."
+    return spec.refused("revocation", _chain(spec.valid.grant, 2, revoked=1) | ids, note)
+
+
+def _lookups(spec: Spec) -> Iterator[Case]:
+    """Yields requests that would be allowed by a row or a name that matches only loosely."""
+    own, request = spec.valid.grant, spec.valid.request
     for name, others in decoys(request.key).items():
         note = f"is {shown(name)}. Other rows have names like {shown(others[0])}."
         healthy = {"others": {"grants": [(x, *astuple(own)[1:]) for x in others]}}
-        yield (
-            "scope",
-            f"Its grant does not exist. The id {note}",
-            {"request.grant": name, **healthy},
-        )
+        missing = {"request.grant": name, **healthy}
+        yield spec.refused("scope", missing, f"Its grant does not exist. The id {note}")
         if name:
-            changes = _chain(own, 2, revoked=1) | {"above.0.id": name, "grant.parent": name}
-            yield "revocation", f"The parent is revoked. Its id {note}", changes | healthy
+            yield _revoked_parent(spec, name, healthy)
         named = {"request.subject": name, "grant.subject": name}
-        rich = {"others": {"budgets": [(x, RICH, 0) for x in others]}, "total": call.spent}
-        yield "budget", f"The subject has no budget left. Her name {note}", named | rich
+        rich = {"others": {"budgets": [(x, RICH, 0) for x in others]}, "total": spec.valid.spent}
+        yield spec.refused("budget", named | rich, f"No budget is left. The subject {note}")
         misfiled = [pair for x in others for pair in ((x, name), (name, x))]
         changes = {**named, "request.key": name, "approved": None, "misfiled": misfiled}
-        yield "approval", f"It has no approval. Its key equals its subject, which {note}", changes
+        note = f"It has no approval. Its key equals its subject, which {note}"
+        yield spec.refused("approval", changes, note)
     for name in ("", *awkward(own.id)):
         ids = {"request.grant": name, "grant.id": name, "request.key": name}
         ids |= {"above.0.id": f"{name} ", "grant.parent": f"{name} "}
-        yield "", f"Its key and its grant's id are {shown(name)}.", _chain(own, 2) | ids
-    note, odd = "The parent has an unusual id, and is revoked.", f" {tangled(own.id)} "
-    yield "revocation", note, _chain(own, 2, revoked=1) | {"above.0.id": odd, "grant.parent": odd}
+        note = f"Its key and its grant's id are {shown(name)}."
+        yield spec.allowed("valid", _chain(own, 2) | ids, note)
+    yield from (_revoked_parent(spec, x) for x in (f" {tangled(own.id)} ", "None", "0"))
+    listed = "".join(f"{x}$" for x in " ,;:|/>.-" for _ in range(2))
+    yield _revoked_parent(spec, "G7", dict.fromkeys(OWN_ID, listed.replace("$", "G7")))
+    for field, rule in SCOPE.items():
+        yield spec.refused(rule, {f"grant.{field}": "x" + listed.replace("$", vars(own)[field])})
+    yield spec.refused("expiry", {"now": 17 * 10**11, "grant.expires": 18 * 10**8})
+    yield spec.allowed("valid", {"now": 18 * 10**8, "grant.expires": 17 * 10**11})
     for number, _ in enumerate(near_hashes("text")):
-        yield "approval", "The approved fingerprint is slightly different.", {"damage": number}
+        yield spec.refused("approval", {"damage": number}, "The approved fingerprint is damaged.")
 
 
 def fingerprints_of(requests: Sequence[Request], answers: Answers) -> dict[Request, str]:
@@ -208,18 +229,37 @@ def _approved() -> list[Request]:
 _fingerprints = once_per_run(lambda answers: fingerprints_of(_approved(), answers))
 
 
-def _with_rows(call: Scene, answers: Answers) -> Scene:
-    """Fills the store's rows, in which the approvals hold the learner's own fingerprints."""
-    known, world = _fingerprints(answers), call.world
-    if call.request not in known:  # A sequence has given it a new key.
-        known = fingerprints_of((call.request, *world.approved), answers)
-    rows, own = world.rows(lambda request: known.get(request, "")), known.get(call.request, "")
+class _Batched(Call):
+    __hash__ = object.__hash__  # type: ignore[assignment]
+
+
+@functools.lru_cache(maxsize=2000)
+def _fixed_rows(call: _Batched) -> tuple[Contents, tuple[Request, ...]]:
+    rows = call.world.rows(lambda request: "")
+    del rows["replica"], rows["ledger"][1:]  # The budget's rule is about `spent` alone.
+    return rows, call.world.approved
+
+
+def rows_of(call: Any, prints: Mapping[Request, str]) -> dict[str, Any]:
+    """Returns the rows of TABLES, in which the approvals hold the learner's own fingerprints."""
+    rows, approved = _fixed_rows(call)
+    own = [(x.subject, x.key, prints.get(x, "")) for x in approved]
+    return {**rows, "approvals": [rows["approvals"][0], *own]}
+
+
+def _with_rows(call: Any, answers: Answers) -> Scene:
+    known, request = _fingerprints(answers), call.request
+    if request not in known:  # A sequence or a literal has changed it.
+        new = (x for x in (request, *_fixed_rows(call)[1]) if x not in known)
+        known |= fingerprints_of(list(dict.fromkeys(new)), answers)
+    rows, own = rows_of(call, known), known.get(request, "")
     if call.damage is not None:
         near = near_hashes(own)[call.damage]
         rows["approvals"][-1] = (*rows["approvals"][-1][:2], near + "?" * (near == own))
     rows["approvals"] += [(*pair, own) for pair in call.misfiled]
-    del rows["ledger"][1:]  # The budget's rule is about `spent`, and not about the ledger.
-    return Scene(store=Preloaded(SCHEMA, rows), request=call.request, now=call.now)
+    if call.is_booked:
+        rows["ledger"] = [(1, request.subject, request.key, own, request.recipient, request.amount)]
+    return Scene(store=Preloaded(TABLES, rows), request=request, now=call.now)
 
 
 def _fingerprint_errs(case: Case, answers: Answers) -> bool:
@@ -230,7 +270,7 @@ def _fingerprint_errs(case: Case, answers: Answers) -> bool:
 
 def _quick(spec: Spec, call: Call, **fields: Any) -> Spec:
     """Returns the spec for calls that are judged only by what they return, and so are batched."""
-    valid = Call(**vars(call), misfiled=(), damage=None)
+    valid = _Batched(**vars(call), misfiled=(), damage=None, is_booked=False)
     quick = replace(spec, valid=valid, play=None, prepare=_with_rows, excused=_fingerprint_errs)
     return replace(quick, **fields)
 
@@ -243,14 +283,10 @@ def _says(case: Case, outcome: Outcome) -> None:
 @once_per_seed
 def why_refuse() -> list[Case]:
     spec = _quick(WHY_REFUSE, valid_call(Dice("policy"), depth=1))
-    valid = spec.valid
-    cases = derive(spec, *_policy(valid), two_faults=False)
+    booked = holds("valid", lambda scene: True, {"It is in the ledger.": {"is_booked": True}})
+    cases = derive(spec, *_policy(spec.valid), booked, two_faults=False)
     derived = (case for case in cases if len(repr(case.scene.request)) < MAX_REQUEST)
-    lookups = (
-        spec.refused(rule, changes, note) if rule else spec.allowed("valid", changes, note)
-        for rule, note, changes in _lookups(valid)
-    )
-    return [*derived, *lookups, *_mixed_chains(spec), *_random_chains(spec, Dice("chains"))]
+    return [*derived, *_lookups(spec), *_mixed_chains(spec), *_random_chains(spec, Dice("chains"))]
 
 
 @once_per_seed
@@ -293,4 +329,10 @@ def commit() -> list[Case]:
 def policy() -> list[Check]:
     call = valid_call(Dice("revocations"))
     later = (check for grant in call.world.grants for check in races.revoked_later(call, grant.id))
-    return [*checks_of((*why_refuse(), *commit())), *later]
+    spec = why_refuse()[0].spec
+    parents = from_literals(
+        "why_refuse.revocation",
+        "why_refuse",
+        lambda literals: checks_of(_revoked_parent(spec, x) for x in literals.words),
+    )
+    return [*checks_of((*why_refuse(), *commit())), parents, *later]

@@ -46,20 +46,15 @@ def together(request: Request, **changes: Any) -> Check:
     return Check("fingerprint.stable", case, run)
 
 
-def seam(request: Request, left: str, right: str, glue: str) -> Check:
-    """Checks two requests that look equal if `left` and `right` are joined with `glue`."""
-    one: dict[str, Any] = {left: f"a{glue}b", right: "c"}
-    other: dict[str, Any] = {left: "a", right: f"b{glue}c"}
-    return apart("seams", replace(request, **one), replace(request, **other))
-
-
 _UNRELATED = Request("k1", "G2", "noor", "helper", "credit", "order-7", "wallet", 3, "buyer-2")
 VISIBLE = (
     apart("fields", FORTY, replace(FORTY, amount=60)),
     apart("fields", FORTY, replace(FORTY, audience="gift-cards")),
     apart("fields", FORTY, _UNRELATED, findings=[BINDS_NOTHING]),
-    seam(FORTY, "subject", "actor", ""),
-    seam(FORTY, "action", "resource", ":"),
+    apart("seams", *(replace(FORTY, subject=a, actor=b) for a, b in (("ab", "c"), ("a", "bc")))),
+    apart(
+        "seams", *(replace(FORTY, action=a, resource=b) for a, b in (("a:b", "c"), ("a", "b:c")))
+    ),
     together(FORTY),
     together(FORTY, delivery=2),
 )

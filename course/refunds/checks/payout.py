@@ -2,10 +2,10 @@
 
 from collections.abc import Sequence
 from dataclasses import dataclass
+from itertools import pairwise
 
 from course.checking.answers import Answers
 from course.checking.checks import Check
-from course.display.html import counted
 from course.refunds.checks.races import named
 from course.refunds.provider import Books, Loss, Provider
 from course.refunds.rubric import (
@@ -17,7 +17,7 @@ from course.refunds.rubric import (
 from course.refunds.story import SCHEMA
 from course.simulation import reliability
 from course.simulation.database import QUOTED, Database, never_spliced
-from course.simulation.memory import Contents
+from course.simulation.memory import Contents, Tables
 from course.simulation.reliability import Event, System
 from course.simulation.schedules import Run, Scenario, in_every_order, step
 from course.simulation.store import Row
@@ -49,17 +49,25 @@ def _rows(dues: Sequence[Due]) -> Contents:
     return {"ledger": ledger, "outbox": [tuple(vars(due).values()) for due in dues]}
 
 
+def _as_tuples(history: Sequence[Tables]) -> object:
+    """Returns the tables that an answer can change, in a form that is quick to print."""
+    return [[*map(tuple, x["outbox"])] for x in history], [*map(tuple, history[-1]["ledger"])]
+
+
 class Desk(System[Due | None]):
     """An outbox, a provider, and the learner's code between them.
 
     A call is a row to send, or None to reconcile. `loses` is what the first call loses.
     """
 
+    is_state_whole = True
+
     def __init__(self, answers: Answers, *dues: Due, loses: Loss | None = None) -> None:
         self.may_crash = not loses
         self._loses = loses
         self._reconciles = False
         self._left_pending: list[Due] = []
+        self._revoked = {due for due in dues if due.state == "cancelled"}
         self._answers = answers
         self.dues = dues
         rows = (*BYSTANDERS, *dues)
@@ -67,7 +75,7 @@ class Desk(System[Due | None]):
         self.database = Database(SCHEMA, **_rows(rows))
         self.books = Books()
         database, books = self.database, self.books  # With `self`, these would make a cycle.
-        self.state = lambda: ([tables["outbox"] for tables in database.history], books)
+        self.state = lambda: (_as_tuples(database.history), books, database.holder is None)
         self.in_transaction: list[bool] = []  # at each call of the provider
         seen = self.in_transaction
         self._provider = Provider(books, lambda: seen.append(database.holder is not None))
@@ -103,6 +111,7 @@ class Desk(System[Due | None]):
 
     def revoke(self, due: Due) -> None:
         self.database.change("revokes, which cancels the row if it is pending", CANCEL, due.refund)
+        self._revoked.add(due)
 
     def row(self, due: Due, state: int = -1) -> Row:
         return self.database.history[state]["outbox"][self._places[due.refund]]
@@ -111,7 +120,7 @@ class Desk(System[Due | None]):
         wanted = (due.recipient, due.amount)
         return [p.id for p in self.books.payments if (p.recipient, p.amount) == wanted]
 
-    def judge(self, replies: object = None) -> str:
+    def judge(self, replies: object = None, finished: Sequence[Due] | None = None) -> str:
         """Requires that each refund was paid once and says so, or was cancelled and never paid."""
         ours = {payment for due in self.dues for payment in self._payments(due)}
         for payment in self.books.payments:
@@ -120,19 +129,21 @@ class Desk(System[Due | None]):
         named = [payment for due in self.dues if (payment := self.row(due)["payment"])]
         yours = "two refunds have the same payment id"
         require(len({*named}) == len(named), "a payment for each refund", yours, CONFUSES_REQUESTS)
-        endings = [self.judge_one(due) for due in self.dues]
+        endings = [self._ending(due) for due in (self.dues if finished is None else finished)]
         for due in BYSTANDERS:
             same = self.row(due) == self.row(due, 0)
             require(same, "no other row changes", f"the row of refund {due.refund} changed")
         return "; ".join(endings)
 
-    def judge_one(self, due: Due) -> str:
+    def _ending(self, due: Due) -> str:
         payments, row = self._payments(due), self.row(due)
-        states = {self.row(due, n)["state"] for n in range(len(self.database.history))}
+        states = [self.row(due, n)["state"] for n in range(len(self.database.history))]
         if "cancelled" in states:
             yours = f"refund {due.refund} was cancelled, and {due.amount} is paid"
             require(not payments, "no payment", yours, WRITES_AFTER_REVOCATION)
             require(row["state"] == "cancelled", "it stays cancelled", f"it is {row['state']}")
+            by_shop = due in self._revoked and ("sending", "cancelled") not in pairwise(states)
+            require(by_shop, "only the shop cancels", f"your code cancels refund {due.refund}")
             return "cancelled, and never paid"
         made = [due.payment, *payments] if due.payment else payments
         owed = sum((d.recipient, d.amount) == (due.recipient, due.amount) for d in self.dues)
@@ -156,40 +167,6 @@ def sent(rule: str, case: str, *dues: Due) -> Check:
         desk.judge()
 
     return Check(f"send.{rule}", case, run)
-
-
-def reconciled(case: str, dues: Sequence[Due]) -> Check:
-    def run(answers: Answers) -> None:
-        desk = Desk(answers, *dues)
-        desk.strand()
-        desk.reconcile()
-        desk.judge()
-
-    return Check("reconcile.settles", case, run)
-
-
-def in_an_outage(loses: Loss, losses: int) -> list[Check]:
-    """Checks each function on `losses` timeouts in a row, after which it is run again."""
-
-    def sending(answers: Answers) -> None:
-        desk = Desk(answers, FORTY)
-        desk.send(FORTY, loses, losses)
-        desk.revoke(FORTY)
-        desk.send(FORTY)
-        desk.judge()
-
-    def reconciling(answers: Answers) -> None:
-        desk = Desk(answers, FORTY, THIRTY)
-        desk.strand()
-        desk.reconcile(loses, losses)
-        desk.reconcile()
-        desk.judge()
-
-    lost = f"The {loses} is lost in {counted(losses, 'call')} to `pay`."
-    return [
-        Check("send.retry", f"{lost} Mira revokes, and `send` runs again.", sending),
-        Check("reconcile.crash", f"{lost} `reconcile` runs again a day later.", reconciling),
-    ]
 
 
 def named_oddly(exercise: str, text: str) -> Check:

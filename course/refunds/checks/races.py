@@ -1,5 +1,6 @@
 """Checks on `commit` in every order of events, with a crash at every step, and on a retry."""
 
+import functools
 from collections.abc import Mapping, Sequence
 from dataclasses import astuple
 from typing import Any
@@ -8,15 +9,22 @@ from course.checking.answers import Answers
 from course.checking.cases import in_one_process, unless
 from course.checking.checks import Check
 from course.refunds.checks.binding import alike
-from course.refunds.checks.ledger import Call, balanced, new_rows, reason_for, safe
+from course.refunds.checks.ledger import Call, balanced, critical, new_rows, reason_for, safe
 from course.refunds.records import Outcome, booked, refused
 from course.refunds.rubric import CONFUSES_REQUESTS, PAYS_TWICE, WRITES_AFTER_REVOCATION
 from course.refunds.story import REVOKE
 from course.simulation import reliability
 from course.simulation.reliability import Replies, Start, System
-from course.simulation.schedules import Scenario, in_every_order
+from course.simulation.schedules import Run, Scenario, in_every_order
+from course.simulation.store import Store
 from course.stops import require
 from course.values import brief
+
+BOOK_ONE = (
+    "INSERT INTO ledger VALUES (NULL, :subject, :key, '', 'a buyer', 1)",
+    "INSERT INTO outbox (refund, recipient, amount) SELECT max(id), 'a buyer', 1 FROM ledger",
+    "UPDATE budgets SET spent = spent + 1 WHERE subject = :subject",
+)
 
 
 def named(exercise: str, rules: Sequence[str], scenarios: Mapping[str, Scenario]) -> list[Check]:
@@ -125,6 +133,53 @@ def look_alike(call: Call) -> Check:
 
     case = "Four equal refunds have different keys. Each is booked, changes state, and is retried."
     return Check("commit.retry", case, run)
+
+
+def is_one_transaction(call: Call, answers: Answers) -> bool:
+    """Whether `commit` does all its work in one transaction, so that nothing can come between."""
+    (run := Run()).alone("worker", lambda: call.commit(answers, call.database(answers)))
+    verbs = [str(step.label).partition(" ")[0].upper() for step in run.steps]
+    return verbs[:1] + verbs[-2:-1] == ["BEGIN", "COMMIT"] and verbs.count("BEGIN") == 1
+
+
+def changing(call: Call, rule: str, sql: str) -> Scenario:
+    """Runs a worker, while the subject makes a change after which the request breaks `rule`."""
+
+    def scenario(answers: Answers, run: Run) -> str:
+        database = call.database(answers)
+        change = functools.partial(database.change, sql, sql)
+        run.together({"worker": lambda: call.commit(answers, database), "subject": change})
+        written = [tables for tables in database.history if new_rows(database, tables)][:1]
+        first = database.history[0]
+        is_late = any(x[name] != first[name] for x in written for name in ("grants", "approvals"))
+        require(not is_late, f"refused ({rule})", "booked after the change", critical(rule))
+        return ""
+
+    return scenario
+
+
+def crowded_out(call: Call, rivals: int = 12) -> Check:
+    """Checks a worker that loses one race after another, although the budget covers everyone."""
+
+    def run(answers: Answers) -> None:
+        database, said = call.database(answers), list[Outcome]()
+
+        def book(store: Store, key: int) -> None:
+            with store.transaction():
+                for sql in BOOK_ONE:
+                    store.execute(sql, {"subject": call.request.subject, "key": str(key)})
+
+        works = {
+            "others": lambda: [database.call(book, key) for key in range(rivals) if not said],
+            "worker": lambda: said.append(call.commit(answers, database)),
+        }
+        Run(lockstep=True).together(works)
+        own = [booked(x["id"]) for x in new_rows(database) if x["key"] == call.request.key]
+        require(said == own, " or ".join(map(str, own)) or "booked", str(said[0]))
+        balanced(database, database.tables)
+
+    case = f"Up to {rivals} other workers each book a refund of 1, between two of your statements."
+    return Check("commit.race", f"{case} The budget covers all the refunds.", run)
 
 
 def revoked_later(call: Call, grant: str) -> list[Check]:
