@@ -121,7 +121,7 @@ def _run(rule: str, cast: Cast, wants: Sequence[Want], answers: Answers) -> None
         return
     index, failure = found
     story, earlier = wants[: index + 1], wants[max(index - 20, 0) : index][::-1]
-    pairs = ([a, b] for b, a in itertools.combinations(earlier[:6], 2))
+    pairs = ([a, b] for b, a in itertools.combinations([*earlier[:5], wants[0]], 2))
     for steps in ([], *([x] for x in earlier), *pairs):
         again = failure_in(shorter := [*steps, wants[index]])
         if again and (again[0], again[1].expected) == (len(steps), failure.expected):

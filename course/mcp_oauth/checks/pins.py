@@ -74,7 +74,7 @@ PINS = Spec(
     "still_approved",
     list[str],
     Scene(approved_at=SERVER, approved=BOTH, server=SERVER, listed=BOTH, pins=None),
-    "The user approves two tools. Later, a server lists its tools again.",
+    "The user approves some tools. Later, a server lists its tools again.",
     allows="honest",
     prepare=_with_pins,
     arguments=lambda scene: (scene.server, scene.listed, scene.pins),
