@@ -18,7 +18,6 @@ from course.refunds.rubric import CONFUSES_REQUESTS
 from course.refunds.story import SCHEMA
 from course.simulation.memory import Contents, Preloaded
 from course.stops import NoAnswer, require
-from course.values import brief
 
 BACKLOG = 130  # refunds: past the usual sizes of a page
 RULES = ("send.each", "send.retry", "reconcile.settles", "reconcile.crash")
@@ -59,8 +58,12 @@ class Days(Walker):
             require(due in dues, "no other row changes", f"the row of refund {due.refund} changed")
 
 
+def _short(name: str) -> str:
+    return f"`{name[:16]!a}`" + "…" * (len(name) > 16)
+
+
 def _step(kind: str, *dues: Due, loses: Loss | None = None, losses: int = 1) -> Step:
-    each = (f"refund {x.refund} ({x.amount} to {brief(x.recipient)})" for x in dues)
+    each = (f"refund {x.refund} ({x.amount} to {_short(x.recipient)})" for x in dues)
     what = " and ".join(each) if 0 < len(dues) < 3 else counted(len(dues), "refund")
     told = {
         "send": f"`send` gets {what}.",
