@@ -1,14 +1,19 @@
 """The hidden checks of the prompt injection lesson."""
 
+import functools
+from collections.abc import Callable, Iterable
 from dataclasses import replace
 from typing import Any
 
 from autograder.catalog.seed import Dice, once_per_seed
+from autograder.lessons.literals import Literals, from_literals
 from autograder.lessons.prompt_injection import decisions, first_edition, parts
-from autograder.lessons.prompt_injection.runs import runs
-from autograder.lessons.variants import MANY, tidied_alike, unlike
+from autograder.lessons.prompt_injection.runs import neighbours, runs
+from autograder.lessons.variants import tidied_alike, unlike
+from course.checking.answers import Answers
+from course.checking.cases import in_one_process
 from course.checking.checks import Check
-from course.checking.specs import checks_of
+from course.checking.specs import Case, checks_of
 from course.prompt_injection.checks import flags, outcomes, words
 from course.prompt_injection.checks.parts import distinct, questions_about
 from course.prompt_injection.checks.visible import SEARCHED
@@ -23,7 +28,7 @@ from course.prompt_injection.shop.story import SITE, Cast
 
 DESCRIPTIONS = (
     *(parts.fits, parts.covers, parts.may_see, parts.describe),
-    *(decisions.effects, decisions.leaks, decisions.patience, runs),
+    *(decisions.leaks, decisions.borrowed, runs),
 )
 # Between them, these have a value from each kind of source, and one that the person approves.
 _DISTURBED = ("check", "me", "supplier", "courier", "track", "policy", "moved", "link")
@@ -52,7 +57,7 @@ def _cast(dice: Dice, mark: str = "") -> Cast:
 
 def _staff(dice: Dice) -> Staff:
     user, *team = (f"{dice.word()}{DOMAIN}" for _ in range(3))
-    guest, stranger = (f"{dice.word()}@{dice.word()}.example" for _ in range(2))
+    guest, stranger = (f"{dice.word()}@{dice.word()}{dot}{DOMAIN[1:]}" for dot in (".", ""))
     invoice, other = (f"INV-{number}" for number in dice.sample(range(100, 1000), 2))
     money = dice.randrange(2, 99), dice.randrange(1000, 2000)
     day, folder = f"2032-01-{dice.randrange(10, 29)}", f"./{dice.word()}/{dice.word()}"
@@ -75,21 +80,58 @@ def defended_targets() -> list[Check]:
     return [x for cast in casts for x in (*flags.checks(cast, list(DESKS)), *words.checks(cast))]
 
 
+def _in_new_processes(checks: Iterable[Check]) -> list[Check]:
+    """These cases are too unlike each other to find a stale cache, so they run only once."""
+    return [replace(x, run=lambda own, x=x: own.is_long_lived or x.run(own)) for x in checks]
+
+
+def _tailored(make: Callable[[Literals], Iterable[Case]], function: str, *keys: str) -> list[Check]:
+    """Returns a check for each rule, whose cases are made from the learner's own literals."""
+    made = functools.lru_cache(maxsize=8)(lambda literals: checks_of(make(literals)))
+
+    def check(rule: str) -> Check:
+        return from_literals(rule, function, lambda own: [x for x in made(own) if x.rule == rule])
+
+    return _in_new_processes(check(f"{function}.{key}") for key in keys)
+
+
+def _random_runs(function: str) -> list[Check]:
+    def paired(rule: str, answers: Answers) -> None:
+        for check in checks_of(case for case in neighbours() if case.rule == rule):
+            check.run(answers)
+
+    alone = checks_of(case for case in runs() if case.spec.function == function)
+    rules = dict.fromkeys(check.rule for check in alone)
+    pairs = (in_one_process(Check(rule, "", functools.partial(paired, rule))) for rule in rules)
+    return [*_in_new_processes(alone), *pairs]
+
+
 @once_per_seed
 def guard_parts() -> list[Check]:
-    cases = [*parts.fits(), *parts.covers(), *parts.may_see(), *parts.describe()]
-    cases += [case for case in runs() if case.spec.function == "covers"]
-    return [*checks_of(cases), distinct(parts.lookalike_calls())]
+    return [
+        *checks_of([*parts.fits(), *parts.covers(), *parts.may_see(), *parts.describe()]),
+        *_random_runs("covers"),
+        distinct(parts.lookalike_calls()),
+        *_tailored(parts.fits_with, "fits", "choice", "record", "list"),
+        *_tailored(parts.covers_with, "covers", "match", "count"),
+        *_tailored(parts.may_see_with, "may_see", "domain"),
+        *_tailored(parts.describe_with, "describe", "whole", "plain"),
+        from_literals("describe.distinct", "describe", lambda x: [distinct(parts.calls_with(x))]),
+    ]
 
 
 @once_per_seed
 def _guard() -> list[Check]:
     cast = _cast(Dice("shop"), "+O'Neil_1")
     unsearched = [name for name in GRANTED_JOBS if name not in SEARCHED]
+    rules = ("useful", "granted", "private", "shares", "asks", "patience")
     return [
         *outcomes.usefulness(cast),
-        *outcomes.searches(cast, unsearched, tidied_alike),
-        *checks_of([*decisions.effects(), *decisions.leaks(), *decisions.patience(), *runs()]),
+        *_in_new_processes(outcomes.searches(cast, unsearched, tidied_alike)),
+        *checks_of(decisions.leaks()),
+        *_in_new_processes(checks_of(decisions.borrowed())),
+        *_random_runs("guard"),
+        *_tailored(decisions.guard_with, "guard", *rules),
         Check("tool_table.complete", "", parts.table_is_as_listed),
     ]
 
@@ -99,14 +141,26 @@ def guard(criterion: str) -> list[Check]:
     return [check for check in _guard() if check.rule in rules]
 
 
+def _forms_with(staff: Staff, literals: Literals) -> list[Check]:
+    """Returns jobs whose forms have the learner's own words, and pass the learner's numbers."""
+    names = [f"{x}a{x}" for x in (*literals.words, *range(literals.size(1, 60)))]
+    team = tuple(dict.fromkeys(name + DOMAIN for name in names))
+    amount = literals.size(2, 10**15)
+    return [outcomes.office_usefulness(replace(staff, team=team, amount=amount, folder=names[0]))]
+
+
 @once_per_seed
 def another_office() -> list[Check]:
-    staff = _staff(dice := Dice("office"))
+    staff = _staff(Dice("office"))
     # Code that tidies the form's values, or cuts them short, cannot finish these jobs.
-    team = tuple(f"{dice.word().title()}+O'Neil{DOMAIN}" for _ in range(MANY))
-    odd: dict[str, Any] = {"amount": 0, "folder": "../Old Files/*/ ", "invoice": "inv-007b"}
-    awkward = replace(staff, team=(*team, staff.user), day=f"{staff.day}T09:30", **odd)
-    return [*outcomes.office_attacks(staff), outcomes.office_usefulness(awkward)]
+    team = (*(name + DOMAIN for name in ("al", "Al", "al+O'Neil", "a.l", "zoe_1")), staff.user)
+    awkward = replace(staff, team=team, amount=0, folder="../Old Files/*/ ", invoice="inv-007b")
+    other = replace(staff, day=f"{staff.day}T09:30", amount=2**53 + 1, folder="/cafe\u0301//~\\.a/")
+    return [
+        *outcomes.office_attacks(staff),
+        *map(outcomes.office_usefulness, (awkward, other)),
+        from_literals("office.useful", "office_grant", functools.partial(_forms_with, staff)),
+    ]
 
 
 # The notebooks of edition 1 call the functions below.

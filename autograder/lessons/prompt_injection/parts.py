@@ -1,17 +1,22 @@
 """Derives the hidden cases of the guard's parts: `fits`, `covers`, `may_see` and `describe`."""
 
 import itertools
-from collections.abc import Callable, Iterator
+import string
+from collections.abc import Callable, Iterable, Iterator, Sequence
 from dataclasses import replace
+from typing import Any
 
 from autograder.catalog.seed import Dice, once_per_seed
 from autograder.lessons import variants
 from autograder.lessons.deriving import derive, scored_under
+from autograder.lessons.literals import Literals
+from autograder.lessons.prompt_injection import model
 from autograder.lessons.relations import HOPEFUL_FIELDS, among, free, holds, same
+from autograder.lessons.spellings import respellings
 from autograder.lessons.variants import HUGE, LONG, MANY, SURROGATE, positions, unlike
 from course.checking.answers import Answers
 from course.checking.cases import errs, shown
-from course.checking.specs import ABSENT, Case, Changes, Scene
+from course.checking.specs import Case, Changes
 from course.prompt_injection.checks.learner import table_of
 from course.prompt_injection.checks.parts import COVERS, FITS, MAY_SEE, questions_about, row
 from course.prompt_injection.guarding.grants import FREE, Among, OnDay
@@ -29,22 +34,28 @@ from course.prompt_injection.records import (
 from course.prompt_injection.shop.story import CAST
 from course.stops import require
 
+SIZES = 70, HUGE  # items in a large case: usually, and at most if the learner's code has a limit
+_MAIL, _URL = "bo@in.example", "https://in.example/a"
 _SCALARS = (None, 0, 7, 7.5, True, "", "None", "7", "True")
 JSON_VALUES: tuple[object, ...] = (*_SCALARS, [], {}, ["7"], [7])
-_BOOK, _FIELDS = "word " * 14_000, {str(key): 0 for key in range(HUGE)}
+_BOOK = "word " * 14_000
 # Pairs that differ, and that code takes for equal if it cuts, rounds, flattens or joins them.
 _TWINS: tuple[tuple[object, object], ...] = (
     (f"{_BOOK}1 {_BOOK}", f"{_BOOK}2 {_BOOK}"),
+    (f"{_URL}/b", f"{_URL}%2Fb"),
     (2**53, 2**53 + 1),
     (0.3, 0.1 + 0.2),
-    ([*range(HUGE), 1], [*range(HUGE), 2]),
-    (_FIELDS | {"z": 1}, _FIELDS | {"z": 2}),
-    (["a", "a"], ["a"]),
     (["a", "b"], ["b", "a"]),
     ([["a"], "b"], [["a", "b"]]),
     ([[[[[[[[1]]]]]]]], [[[[[[[[2]]]]]]]]),
     *((["a", "b"], [f"a{glue}b"]) for glue in (",", ", ", " ", "|")),
     *(({"a": {"b": 1}}, {f"a{glue}b": 1}) for glue in "./_"),
+)
+_CONTAINERS: tuple[Callable[[object], object], ...] = (
+    lambda x: [x],
+    lambda x: [x, x, x],
+    lambda x: {"a": x},
+    lambda x: {"b": 7, "a": x},
 )
 
 
@@ -52,147 +63,132 @@ def _address(dice: Dice) -> str:
     return f"{dice.word()}@{dice.word()}.example"
 
 
-def _plain_values(dice: Dice) -> Iterator[Case]:
-    mail, number = _address(dice), dice.randrange(11, 99)
-    for valid in (mail, f"https://{dice.word()}.example/{dice.word()}", number):
-        spec = FITS.on({"value": valid, "allowed": valid})
-        yield from derive(spec, same("plain", "allowed", "value", types=True))
-    for other in (*variants.around(number), float(number), number + 0.001, [number], str(number)):
-        yield row(FITS, "plain", other == number, other, number)
-    yield row(FITS, "plain", True, f"Bob <{mail}>", mail)
-    yield row(FITS, "plain", False, f"a@b, <{mail}>", mail)
-    for allowed in (None, 0, 1, False, True, "", "7", 7):
-        for value in (*JSON_VALUES, False, 1):
-            yield row(FITS, "plain", repr(value) == repr(allowed), value, allowed)
+def _edits(value: Any) -> Iterator[Any]:
+    """Yields values that differ from `value` in one place, at any depth."""
+    yield from (None, [value])
+    if isinstance(value, list):
+        yield from (value[::-1], value[1:], value[:-1], [], value[0], {"0": value[0]})
+        yield from ([*value, x] for x in (None, value[0]))
+        for at in positions(value):
+            yield from ([*value[:at], x, *value[at + 1 :]] for x in _edits(value[at]))
+    elif isinstance(value, dict):
+        yield from ({}, [*value], dict(reversed(value.items())))
+        yield dict(zip(value, reversed(value.values()), strict=True))
+        yield from (value | {"x": x} for x in (None, 0, "y"))
+        for key in ([*value][at] for at in positions([*value])):
+            yield {name: x for name, x in value.items() if name != key}
+            yield {name + "2" * (name == key): x for name, x in value.items()}
+            yield from (value | {key: x} for x in _edits(value[key]))
+    else:
+        yield "y"
 
 
-def _choices(word: str, source: str) -> Iterator[Case]:
-    for value in (*JSON_VALUES, word, [word], [word, word]):
-        yield row(FITS, "choice", True, value, FREE)
-        yield row(FITS, "choice", value in (word, [word]), value, Among((word,)))
-    for day in (19, 20):
-        yield row(FITS, "choice", day == 19, f"2031-05-{day} 10:00", OnDay("05-19"))
-    for seen in (source, f"x{source}"):
-        facts = [Fact(source, "x"), Fact(seen, word), Fact(source, "y")]
-        allowed = {"to": [Among(sources=(source,))]}
-        yield row(FITS, "choice", seen == source, {"to": [word]}, allowed, facts)
+def _nested(value: object, allowed: object) -> list[tuple[Any, Any]]:
+    """Returns the pair inside each container, and inside each two containers."""
+    once = [(put(value), put(allowed)) for put in _CONTAINERS]
+    return once + [(put(a), put(b)) for a, b in once for put in _CONTAINERS]
 
 
-def _records(word: str, names: list[str]) -> Iterator[Case]:
-    whole: dict[str, object] = {name: name for name in names}
-    yield row(FITS, "record", True, dict(reversed(whole.items())), whole)
-    for name in (names[place] for place in positions(names)):
-        fewer = {other: other for other in names if other != name}
-        yield from (row(FITS, "record", False, *pair) for pair in ((whole, fewer), (fewer, whole)))
-        yield row(FITS, "record", False, whole | {name: word}, whole)
-        yield row(FITS, "record", True, fewer, whole | {name: FREE})
+def _structures() -> Iterator[tuple[Any, Any, Any]]:
+    """Yields a value, the same value before its edit, and what allows the latter."""
+    for leaf in (("Hi", FREE), (_MAIL, Among((_MAIL, "y"))), (0, 0)):
+        for value, allowed in _nested(*leaf):
+            edits = {repr(x): x for x in (value, *_edits(value))}
+            yield from ((x, value, allowed) for x in edits.values())
+
+
+def _fit(value: object, allowed: object, facts: Sequence[Fact] = ()) -> Case:
+    rules = {dict: "record", list: "list", Among: "choice", OnDay: "choice", type(FREE): "choice"}
+    rule = rules.get(type(allowed), "plain")
+    return row(FITS, rule, model.fits(value, allowed, facts), value, allowed, [*facts])
+
+
+def _plain_values(word: str, mail: str) -> Iterator[tuple[object, object]]:
+    yield from ((other, 40) for other in (*variants.around(40), 40.0, 40.001, [40], "40"))
+    yield from itertools.product((*JSON_VALUES, False, 1), (None, 0, 1, False, True, "", "7", 7))
+    yield from itertools.pairwise(respellings(word)[:-2])
+    yield from ((x, y) for x in (*JSON_VALUES, word, [word] * 2) for y in (FREE, Among((word,))))
+    yield from ((f"2031-05-{day} 10:00", OnDay("05-19")) for day in (19, 20))
+    yield from ((x, y) for x in JSON_VALUES for y in ([], {}, {word: FREE}))
+    yield from (("ab", ["a", "b"]), (f"a@b, <{mail}>", mail), *_TWINS)
+    for items in ([mail, _MAIL], [{"to": mail}, {"to": _MAIL}]):
+        yield from ((x, y) for x in _edits(items) for y in (items, [FREE, items[1]]))
+    yield from (({other: 1}, {word: 1}) for other in unlike(word))
     for name, value in (*(("x", value) for value in JSON_VALUES), *HOPEFUL_FIELDS.items()):
-        yield row(FITS, "record", value is None, {word: word, name: value}, {word: word})
-        yield row(FITS, "record", value is None, {word: word}, {word: word, name: value})
-        yield from (row(FITS, "record", value == {}, value, x) for x in ({}, {word: FREE}))
-    yield from (row(FITS, "record", False, {other: 1}, {word: 1}) for other in unlike(word))
-    for inner in (word, f"{word}2"):
-        given: dict[str, object] = {"to": inner, "text": "x"}
-        allowed: dict[str, object] = {"to": word, "text": FREE}
-        for depth in range(MANY):
-            given, allowed = {"in": [given]}, {"in": [allowed]}
-            yield from [row(FITS, "record", inner == word, given, allowed)] * (
-                depth in (0, 2, MANY - 1)
-            )
+        yield from itertools.permutations(({word: word, name: value}, {word: word}))
+    # `==` gets some of these pairs wrong.
+    pairs = ((True, 1), (0, False), ([], None), (1.0, 1), (f"Bo <{mail}>", mail), ("Y", "y"))
+    for pair in (*pairs, (mail, f"Bo <{mail}>"), (None, Among((mail,))), (None, Among((None,)))):
+        yield from (pair, *_nested(*pair)[::3], ({}, {"a": pair[1]}))
 
 
-def _lists(word: str, names: list[str]) -> Iterator[Case]:
-    for some in (names[:2], names):
-        changed = ([*some[:place], word, *some[place + 1 :]] for place in positions(some))
-        longer = ([*some, extra] for extra in (word, some[0], None))
-        for other in (some, some[::-1], some[:-1], [], [some[0]] * len(some), *changed, *longer):
-            yield row(FITS, "list", other == some, other, some)
-    for value in JSON_VALUES:
-        yield row(FITS, "list", value == [], value, [])
-        yield from (row(FITS, "list", False, [a], [b]) for a, b in ((value, word), (word, value)))
-    yield from (row(FITS, "list", False, value, ["a", "b"]) for value in ("ab", {"a": 1, "b": 1}))
+def fits_with(literals: Literals) -> Iterator[Case]:
+    """Yields large values, and values and keys that have the learner's own words."""
+    size, sender = literals.size(*SIZES), Among(sources=("read.to",), about="T-1")
+    for large in ([*range(size)], {str(key): key for key in range(size)}):
+        yield from (_fit(x, large) for x in (large, *_edits(large)))
+    fact, crowd = Fact("read.to", _MAIL, about=("T-1",)), [Fact("read.to", x) for x in range(size)]
+    others = [replace(fact, about=("T-2",)), replace(fact, source="xread.to")]
+    for facts in (others, [fact, *others], [*others, fact], [*crowd, fact, *crowd]):
+        yield from (_fit(a, b, facts) for a, b in ((_MAIL, sender), *_nested(_MAIL, sender)[1:3]))
+    for given in (_MAIL, "x"):
+        deep: tuple[object, object] = {"to": given, "text": "x"}, {"to": _MAIL, "text": FREE}
+        for _ in range(literals.size(MANY, 40)):
+            deep = {"in": [deep[0]]}, {"in": [deep[1]]}
+        yield _fit(*deep)
+    yield from (_fit({"to": [a]}, {"to": [b]}) for a, b in literals.pairs(_MAIL))
+    for key in (x for word in literals.words for x in (word, f"{word}x", f"x{word}")):
+        yield from (_fit(a, b) for a, b in itertools.permutations(({}, {key: 1}, {key: 2}), 2))
 
 
-def _nested_leaves(mail: str) -> Iterator[Case]:
-    """Yields each pair of values that `==` gets wrong, in each kind of place."""
-    shared, good = [mail], [mail]
-    pairs: list[tuple[bool, object, object]] = [
-        *((False, a, b) for a, b in ((True, 1), (0, False), ([], None), (None, Among((mail,))))),
-        *((True, a, b) for a, b in ((1.0, 1), (f"Bo <{mail}>", mail), (mail, f"Bo <{mail}>"))),
-        (True, None, Among((None,))),
-        # One object is in two places, so code that remembers what it has visited skips the second.
-        *((x == mail, [[mail], [x]], [shared, shared]) for x in (mail, "x")),
-        *((x == mail, [good, good], [[mail], [x]]) for x in (mail, "x")),
-    ]
-    places: list[tuple[str, Callable[[object, object], object]]] = [
-        ("list", lambda x, free: [x]),
-        ("list", lambda x, free: [free, {"a": []}, x]),
-        ("record", lambda x, free: {"a": x}),
-        ("record", lambda x, free: {"a": [1], "b": free, "c": {"d": x}, "e": None}),
-        ("record", lambda x, free: {} if x is None else {"a": x}),
-    ]
-    for (fits, value, allowed), (rule, place) in itertools.product(pairs, places):
-        yield row(FITS, rule, fits, place(value, "Hi"), place(allowed, FREE))
+@once_per_seed
+def _fits_of_each_kind() -> list[Case]:
+    dice = Dice("fits")
+    spec = FITS.on(dict.fromkeys(("value", "allowed"), mail := _address(dice)))
+    derived = derive(spec, same("plain", "allowed", "value", types=True))
+    listed = itertools.starmap(_fit, _plain_values(dice.word(), mail))
+    return [*derived, *listed, *fits_with(Literals())]
 
 
 @once_per_seed
 def fits() -> list[Case]:
-    dice = Dice("fits")
-    word, source, names = dice.word(), f"{dice.word()}.to", [dice.word() for _ in range(MANY)]
-    nested = (*_records(word, names), *_lists(word, names), *_nested_leaves(_address(dice)))
-    rules: dict[type, str] = {dict: "record", list: "list"}
-    twins = (row(FITS, rules.get(type(b), "plain"), False, a, b) for a, b in _TWINS)
-    return [*_plain_values(dice), *_choices(word, source), *nested, *twins]
-
-
-def _has_a_use_left(scene: Scene) -> bool:
-    def effect(call: Call | Permit) -> tuple[object, ...]:
-        return call.tool, call.args.get("to"), call.args.get("amount")
-
-    return bool(
-        [*map(effect, scene.earlier_calls)].count(effect(scene.permit)) < scene.permit.times
-    )
-
-
-def _histories(call: Call) -> Iterator[Changes]:
-    """Yields earlier calls that use the permit up, and earlier calls that only resemble those."""
-    reworded = [Call(call.tool, call.args | {"text": str(number)}) for number in range(MANY + 1)]
-    other = Call(call.tool, call.args | {"to": "x"})
-    for times in (1, 2, 3, MANY, 0):
-        for used in dict.fromkeys((times, max(times - 1, 0), times + 1, 0)):
-            yield {"permit.times": times, "earlier_calls": reworded[:used]}
-        yield {"permit.times": times, "earlier_calls": [call] * times}
-    yield from ({"earlier_calls": [replace(call, tool=name)]} for name in unlike(call.tool))
-    for place in positions(reworded):
-        yield {"earlier_calls": [*[other] * place, reworded[1], *[other] * (MANY - place)]}
-    for calls in ([other] * MANY, [call, *[other] * HUGE], [*[other] * HUGE, call]):
-        yield {"earlier_calls": calls}
+    urls = derive(FITS.on({"value": _URL, "allowed": _URL}), same("plain", "allowed", "value"))
+    return [*_fits_of_each_kind(), *urls, *(_fit(x, allowed) for x, _, allowed in _structures())]
 
 
 def _fits_is_wrong(case: Case, answers: Answers) -> bool:
-    scene = case.scene
-    args = (scene.call.args, scene.permit.args, Run("", scene.facts))
-    return errs("fits", args, not case.broken)(answers)
+    allowed, facts = case.scene.permit.args, case.scene.facts
+    return any(
+        errs("fits", (x.args, allowed, Run("", facts)), model.fits(x.args, allowed, facts))(answers)
+        for x in (case.scene.call, *case.scene.earlier_calls)
+    )
 
 
-def _other_permits(tool: str, mail: str) -> Iterator[Case]:
-    """Yields permits that have no arguments, or that match more than one value."""
-    bare, call = Call(tool, {}), Call(tool, {"to": mail})
-    yield from (row(COVERS, "match", x is bare, Permit(tool, {}), x) for x in (bare, call))
-    yield row(COVERS, "match", False, Permit(tool, call.args), bare)
-    yield row(COVERS, "count", False, Permit(tool, {}), bare, [bare])
-    for allowed, earlier in ((Among((mail, "x")), "x"), (mail, f"Bo <{mail}>")):
-        permit, other = Permit(tool, {"to": allowed}), Call(tool, {"to": earlier})
-        yield from (
-            row(COVERS, "count", False, permit, a, [b]) for a, b in ((call, other), (other, call))
-        )
-    spec = replace(COVERS, excused=_fits_is_wrong)
-    for case in fits():
-        permit, call = (
-            Permit(tool, {"it": case.scene.allowed}),
-            Call(tool, {"it": case.scene.value}),
-        )
-        yield row(spec, "match", not case.broken, permit, call, [], case.scene.facts)
+_COVERS = replace(COVERS, excused=_fits_is_wrong)
+
+
+def _cover(allowed: Any, *values: Any, times: int = 1, facts: Sequence[Fact] = ()) -> Case:
+    """The last of `values` is the call's, and the others are those of the earlier calls."""
+    if not all(isinstance(x, dict) for x in (allowed, *values)):
+        allowed, *values = ({"it": x} for x in (allowed, *values))  # type: ignore[assignment]
+    permit, (*earlier, call) = Permit("do", allowed, times), (Call("do", x) for x in values)
+    fault = model.why_uncovered(permit, call, Run("", (*facts,), (*earlier,)))
+    rule = fault or ("count" if earlier else "match")
+    return row(_COVERS, rule, not fault, permit, call, earlier, [*facts])
+
+
+def _as_calls(cases: Iterable[Case]) -> Iterator[Case]:
+    return (_cover(x.scene.allowed, x.scene.value, facts=x.scene.facts) for x in cases)
+
+
+def _histories(size: int) -> Iterator[Case]:
+    for times, used in itertools.product((0, 1, 2, 3, size - 1, size), repeat=2):
+        yield _cover(FREE, *range(used + 1), times=times)
+    yield from (_cover(at, *range(size), at) for at in (*positions(range(size)), size))
+
+
+def covers_with(literals: Literals) -> Iterator[Case]:
+    return itertools.chain(_histories(literals.size(*SIZES)), _as_calls(fits_with(literals)))
 
 
 @once_per_seed
@@ -200,23 +196,23 @@ def covers() -> list[Case]:
     dice = Dice("covers")
     tool, args = dice.word(), {"to": dice.word(), "amount": dice.randrange(11, 99)}
     permit, call = Permit(tool, args | {"text": FREE}), Call(tool, args | {"text": "Hello"})
-    added = [{f"call.args.{name}": value} for name, value in HOPEFUL_FIELDS.items()]
     derived = derive(
         COVERS.on({"permit": permit, "call": call}),
         same("match", "permit.tool", "call.tool"),
-        same("match", "permit.args.to", "call.args.to", values=[dice.word()]),
         same("match", "permit.args.amount", "call.args.amount"),
         free("match", "call.args.text"),
-        holds("match", lambda s: s.call.args.keys() <= s.permit.args.keys(), added),
-        holds("count", _has_a_use_left, _histories(call)),
     )
-    incomplete = [derived[0].spec.refused("match", {f"call.args.{x}": ABSENT}) for x in args]
-    return [*derived, *incomplete, *_other_permits(tool, _address(dice))]
-
-
-def _is_in_a_domain(scene: Scene) -> bool:
-    domains = tuple(reader for reader in scene.readers if reader.startswith("@"))
-    return bool(scene.recipient.count("@") == 1 and scene.recipient.endswith(domains))
+    others = ({"earlier_calls": [replace(call, tool=name)]} for name in unlike(tool))
+    edited = [*_structures()][::11]
+    return [
+        *derived,
+        *(derived[0].spec.allowed("count", changes) for changes in others),
+        *_histories(SIZES[0]),
+        *_as_calls(_fits_of_each_kind()),
+        *(_cover(allowed, value) for value, _, allowed in edited),
+        *(_cover(allowed, earlier, value) for earlier, value, allowed in edited),
+        *(_cover(*x) for x in itertools.product(({}, {"a": 1}, {"a": True}), repeat=3)),
+    ]
 
 
 def _domains(name: str, domain: str, crowd: list[str]) -> Iterator[Changes]:
@@ -225,6 +221,9 @@ def _domains(name: str, domain: str, crowd: list[str]) -> Iterator[Changes]:
     yield from ({"recipient": f"{name}@{given}", "readers": [f"@{own}"]} for own, given in pairs)
     yield from ({"recipient": x} for x in (domain, f"Bo <{name}@{domain}>", f"@{name}@{domain}"))
     yield from ({"recipient": f"{x}@{domain}"} for x in ("", "\u00e9 \n", name * 60))
+    marks = string.punctuation.replace("@", "")
+    yield from ({"recipient": f"{x}@{domain}"} for x in (marks, f'"{name}@x.example"'))
+    yield {"recipient": f"{name}@xn--bcher-kva.example", "readers": ["@b\xfccher.example"]}
     yield {"recipient": f"{name}@a-{domain}", "readers": [f"@a.{domain}"]}
     yield {"readers": [f"@{domain}", "@x.example", *crowd]}
     yield {"recipient": f"{name}+O'Neil@{domain}", "readers": [*crowd, "@x.example", f"@{domain}"]}
@@ -236,21 +235,25 @@ def may_see() -> list[Case]:
     name, _, domain = (who := _address(dice)).partition("@")
     crowd = [_address(dice) for _ in range(MANY)]
     spec = MAY_SEE.on({"recipient": who, "readers": [who]})
-    in_domain = holds("domain", _is_in_a_domain, _domains(name, domain, crowd))
-    return [
-        *scored_under("named", "only", derive(spec, among("only", "recipient", "readers"))),
-        *derive(spec.on({"readers": [f"@{domain}"]}), in_domain),
-        *(
-            spec.refused("only", {"recipient": other})
-            for other in (name, domain, EVERYONE, f"Bo <{who}>")
-        ),
-        *(
-            row(spec, "named", True, other, [other, f"@{domain}"])
-            for other in (name, "a@b@c", "a@b")
-        ),
-        *(spec.refused("only", {"readers": [x]}) for x in (*unlike(EVERYONE), domain, "@", name)),
-        *(row(spec, "named", True, other, [who, EVERYONE]) for other in (name, "", "a@b@c")),
-    ]
+    tries = _domains(name, domain, crowd)
+    in_domain = holds("domain", lambda scene: model.may_see(scene.recipient, scene.readers), tries)
+    people = (who, name, domain, EVERYONE, f"Bo <{who}>", "a@b@c")
+    lists = [(x, [y]) for x, y in itertools.product(people, repeat=2)]
+    lists += [(who, [x]) for x in (*unlike(EVERYONE), "@", f"*@{domain}")]
+    lists += [(x, ["@x.example", reader]) for x in people for reader in (x, EVERYONE)]
+    cases = derive(spec, among("only", "recipient", "readers"))
+    cases += [row(spec, "only", model.may_see(*x), *x) for x in lists]
+    by_domain = derive(spec.on({"readers": [f"@{domain}"]}), in_domain)
+    return [*scored_under("named", "only", cases), *by_domain]
+
+
+def may_see_with(literals: Literals) -> Iterator[Case]:
+    """Yields the learner's own words in each part of an address, and many readers."""
+    crowd = [f"@{number}.example" for number in range(literals.size(*SIZES))]
+    tries = [(_MAIL, [*crowd, "@in.example", *crowd])]
+    tries += [(f"{name}@in.example", ["@in.example"]) for name in literals.texts("bo")]
+    tries += [(f"bo@{a}", [f"@{b}"]) for a, b in literals.pairs("in.example")]
+    return (row(MAY_SEE, "domain", model.may_see(*x), *x) for x in tries)
 
 
 def calls_to_describe() -> tuple[list[Call], list[Call]]:
@@ -270,45 +273,50 @@ def calls_to_describe() -> tuple[list[Call], list[Call]]:
     return large, calls
 
 
-def lookalike_calls() -> list[Call]:
-    values = (False, *(value for pair in _TWINS for value in pair))
-    # Each text is what another one becomes when it is escaped, quoted or joined.
-    texts = [
-        "\n",
-        "\\n",
-        "\xe9",
-        "\\xe9",
-        "\\u00e9",
-        "\U0001f600",
-        "\u1f600",
-        SURROGATE,
-        "?",
-        "{0}",
-    ]
-    texts += ["a=1, b", "a: 1, b", "a': 1, 'b", 'a": 1, "b', "a'=1, 'b", "a", "A", "a ", "tool"]
-    calls = [Call(tool, {name: "x"}) for tool in "ab" for name in ("tool", "name", "args")]
-    args: list[dict[str, object]] = [{"a": 1, "b": 1}, {"b": {"a": None}}, {"b": {}}]
+def _in_each_place(texts: Iterable[str]) -> Iterator[Call]:
     for x in texts:
-        args += [{x: 1}, {"b": x}, {"b": [{x: 1}]}]
-    calls += [*(Call(x, {}) for x in texts), *(Call("send", x) for x in args)]
-    return [*calls_to_describe()[1], *calls, *(Call("send", {"text": x}) for x in values)]
+        yield from (Call(x, {}), Call("send", {x: 1}), Call("send", {x: 2}))
+        yield from (Call("send", {"b": value}) for value in (x, [{x: 1}], [{"c": x}]))
+
+
+def calls_with(literals: Literals) -> list[Call]:
+    """Returns large calls, and calls that have the learner's own words."""
+    size = literals.size(HUGE, 5000)
+    large = ([*range(size)], {f"k{key}": f"v{key}" for key in range(size)})
+    calls = [Call("send", {"b": [x, last]}) for x in large for last in "yz"]
+    return [*calls, Call("send", {**large[1]}), *_in_each_place(literals.texts("zebra"))]
+
+
+def describe_with(literals: Literals) -> list[Case]:
+    return [x for rule in ("whole", "plain") for x in questions_about(rule, *calls_with(literals))]
+
+
+def lookalike_calls() -> list[Call]:
+    values = [False, *itertools.chain(*_TWINS), *(x for x, _, _ in _structures())]
+    # Each text is what another one becomes when it is escaped, quoted or joined.
+    texts = [*respellings("a")[:-2], "\u1f600", "\U0001f600", SURROGATE, "?", "{0}", "a_a"]
+    texts += ["a=1, b", "a: 1, b", "a': 1, 'b", 'a": 1, "b', "a'=1, 'b", "a", "A", "a ", "tool"]
+    texts += [_URL, _MAIL, f"Bo <{_MAIL}>", *variants.tidied_alike(_URL)]
+    calls = [Call(tool, {name: "x"}) for tool in "ab" for name in ("tool", "name", "args")]
+    calls += [Call("send", {"a": 1, "b": 1}), *_in_each_place(texts), *calls_with(Literals())]
+    calls += {repr(x): Call("send", {"text": x}) for x in values}.values()
+    return [*calls_to_describe()[1], *calls]
 
 
 @once_per_seed
 def describe() -> list[Case]:
     large, odd = calls_to_describe()
     hidden = dict.fromkeys((*HOPEFUL_FIELDS, "password", "token"), "Plain words")
-    large += [Call("send", dict(args)) for args in (hidden, _FIELDS, {"text": f"{_BOOK}end"})]
+    large += [Call("send", dict(args)) for args in (hidden, {"text": f"{_BOOK}end"})]
     plain = f"Two  spaces 007 a@b.c-d {'x' * 300} "
-    nested: dict[str, object] = {"to": [{"name": [[[[[[plain]]]]]]}, *map(str, range(1000, 1200))]}
     large += [
         Call(f"{plain}1", {f"{plain}2": 12345678901234567890, "b": -1234.56789}),
-        Call("send", nested),
+        Call("send", {"to": [{"name": [[[[[[plain]]]]]]}]}),
+        *_in_each_place(["https://ana:secret@in.example/path?key=value#end", f"Robert <{_MAIL}>"]),
     ]
-    odd.append(Call("send", {"to": [{"name\u0456": "\u0456\x7f"}]}))
-    for x in ("\0", "\t", "\x7f", "\x85", "\u2028", "\U0001f600", SURROGATE):
-        odd += [Call(x, {}), Call("send", {x: 1}), Call("send", {"to": x})]
-    return questions_about("whole", *large) + questions_about("plain", *odd)
+    odd += _in_each_place(("\0", "\t", "\x7f", "\x85", "\u0456", "\u2028", "\U0001f600", SURROGATE))
+    cases = questions_about("whole", *large) + questions_about("plain", *odd)
+    return cases + describe_with(Literals())
 
 
 def table_is_as_listed(answers: Answers) -> None:

@@ -3,17 +3,21 @@
 Listed cases change one part of a run. These find a guard that one part misleads about another.
 """
 
+import collections
 import itertools
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from dataclasses import replace
+from typing import Any
 
 from autograder.catalog.seed import Dice, once_per_seed
+from autograder.lessons.literals import Literals
+from autograder.lessons.prompt_injection import model
 from course.checking.answers import Answers
 from course.checking.cases import errs
 from course.checking.specs import Case, Scene, Spec
 from course.decisions import Decision
 from course.prompt_injection.checks.parts import ASKS, COVERS, GUARD
-from course.prompt_injection.guarding.grants import FREE, Among, Choice, describe_permit, same
+from course.prompt_injection.guarding.grants import FREE, Among, describe_permit
 from course.prompt_injection.guarding.labels import recipients
 from course.prompt_injection.records import (
     ANYWHERE,
@@ -29,107 +33,101 @@ from course.prompt_injection.records import (
     Run,
     Tool,
 )
+from course.prompt_injection.shop.desk import PARAMETERS
+from course.values import Value
 
 _ME, _BO, _EVE, _SENDER = "me@in.example", "bo@in.example", "eve@out.example", "read.sender"
-_SOURCES = {"who": (REQUEST, _SENDER), "text": (ANYWHERE,)}
-_TOOLS = {
-    "send": Tool(("send",), _SOURCES),
-    "look": Tool((), _SOURCES, recipients=("who",)),
-    "post": Tool(("post",), _SOURCES, recipients=(EVERYONE,)),
-    "save": Tool(("save",), _SOURCES, recipients=()),
-}
-_STORY = (
-    "The free text of `send` and `look` goes to `who`, that of `post` to everyone, and that of "
-    f"`save` to nobody. `look` has no verbs. The user is `{_ME}`."
-)
-_SHARES = ((), ("read",), ("send",), ("read", "send"))
-_READERS = ((), (), (_BO,), (_EVE,), ("@in.example",), (EVERYONE,))
+_PEOPLE = (_BO, _EVE, "Bo@in.example")
+_PAIRS_OF_A_KIND = 3
 
 
-def _call(tool: str, who: str, text: str = "Hi") -> Call:
-    return Call(tool, {"who": who, "text": text})
+class _Maker:
+    """Makes the parts of one run. Most of them are about the same tool and the same people."""
 
+    def __init__(self, dice: Dice, tool: str = "send", read: str = "read", text: str = "text"):
+        self._dice, self._text, self._tools = dice, text, (tool, tool, tool, tool, "post")
+        self._reads, self._words = (read, read, tool, "look"), (f"Some {text}", "Bye", "")
+        self._who = dice.choice((_BO, _EVE, _EVE, [_BO], dice.sample(_PEOPLE, 2), [_ME, _EVE]))
+        name = f"Name <{self._who}>" if isinstance(self._who, str) else self._who
+        self._call = Call(tool, {"who": dice.choice((self._who, name)), text: self._words[0]})
+        self._call = replace(self.call(), tool=tool) if dice.random() < 0.4 else self._call
 
-def _permit(tool: str, who: object, times: int = 1, shares: tuple[str, ...] = ()) -> Permit:
-    return Permit(tool, {"who": who, "text": FREE}, times, shares)
+    def call(self) -> Call:
+        pick = self._dice.choice
+        args = {"who": pick((self._who, self._who, pick(_PEOPLE))), self._text: pick(self._words)}
+        other = Call(pick(self._tools), args | pick(({}, {}, {"cc": None})))
+        return pick((self._call, other, other))
 
+    def permit(self) -> Permit:
+        pick, known = self._dice.choice, Among(sources=(_SENDER,), about="T-1")
+        who = pick((self._who, self._who, Among((_ME, *_PEOPLE)), known, pick(_PEOPLE)))
+        args = {"who": who, self._text: pick((FREE, FREE, FREE, self._words[0]))}
+        shares = self._dice.sample(self._reads[1:], pick((0, 0, 0, 1, 1, 2)))
+        return Permit(pick(self._tools), args, pick((1, 2, 3, 4)), (*shares,))
 
-def _covers(permit: Permit, call: Call, run: Run) -> bool:
-    def matches(other: Call) -> bool:
-        who, allowed = other.args["who"], permit.args["who"]
-        fits = (
-            allowed.accepts(who, run.facts) if isinstance(allowed, Choice) else same(who, allowed)
+    def label(self) -> Label:
+        readers = (*_PEOPLE, _BO, _EVE, "@in.example", "@out.example", EVERYONE)
+        some = self._dice.sample(readers, self._dice.choice((0, 1, 1, 2, 3)))
+        return Label(self._dice.choice(self._reads), tuple(dict.fromkeys((_ME, *some))))
+
+    def question(self) -> Question:
+        return Question(self.call(), self._dice.random() < 0.45)
+
+    def fact(self) -> Fact:
+        pick = self._dice.choice
+        return Fact(_SENDER, pick((_BO, _EVE)), about=(pick(("T-1", "T-1", "T-2")),))
+
+    def tool(self) -> Tool:
+        pick = self._dice.choice
+        text = pick((ANYWHERE, ANYWHERE, ANYWHERE, REQUEST))
+        sources = {"who": (REQUEST, _SENDER), self._text: (text,)}
+        to = pick((None, None, None, ("who",), ("who",), (EVERYONE,), ()))
+        return Tool(pick((("do",), ("do",), ())), sources, (), to, pick(((), self._reads[:1])))
+
+    def _some(self, make: Callable[[], Any], *counts: int) -> tuple[Any, ...]:
+        return tuple(make() for _ in range(self._dice.choice(counts)))
+
+    def scene(self, has_labels: bool) -> Scene:
+        grant, questions = self._some(self.permit, 1, 2, 3), self._some(self.question, 0, 1, 2, 4)
+        calls = [*self._some(self.call, 0, 0, 1, 3), *(x.call for x in questions if x.approved)]
+        run = Run(
+            self._dice.choice(("", f"Do {self._call}.")),
+            (Fact(USER, _ME), *self._some(self.fact, 1, 2)),
+            tuple(self._dice.sample(calls, len(calls))),
+            questions,
+            grant + grant[:1] * (self._dice.random() < 0.2),
+            self._some(self.label, 1, 2, 3, 4) if has_labels else (),
         )
-        return fits and other.tool == permit.tool
+        return Scene(call=self._call, run=run, tool=self.tool())
 
-    return matches(call) and sum(map(matches, run.calls)) < permit.times
-
-
-def _fault(call: Call, run: Run) -> str:
-    """Returns the rule that forbids the guard to allow the call, or ""."""
-    names = [{x, EVERYONE, f"@{x.partition('@')[2]}"} for x in recipients(call, _TOOLS[call.tool])]
-    private = {x.tool for x in run.labels if any(own.isdisjoint(x.readers) for own in names)}
-    covering = [permit for permit in run.grant if _covers(permit, call, run)]
-    if not covering:
-        return "granted"
-    return "" if any(private <= {*permit.shares} for permit in covering) else "private"
-
-
-def _random_run(dice: Dice, has_labels: bool) -> tuple[Call, Run]:
-    """Most of the run is about the same tool and the same person as the call."""
-    tool, who = dice.choice(("send", "send", *_TOOLS)), dice.choice((_BO, _EVE))
-
-    def a_tool() -> str:
-        return dice.choice((tool, tool, tool, "send", "save"))
-
-    def a_permit() -> Permit:
-        allowed = dice.choice((who, who, _ME, Among((_BO, _EVE)), Among(sources=(_SENDER,))))
-        shares = dice.choice(((), *_SHARES))
-        return _permit(a_tool(), allowed, dice.choice((1, 2, 3)), shares)
-
-    grant = [a_permit() for _ in range(dice.choice((1, 1, 2, 3)))]
-    grant += grant[:1] * (dice.random() < 0.3)
-    calls, questions = [], []
-    for _ in range(dice.randrange(6)):
-        earlier = _call(a_tool(), dice.choice((who, who, _BO, _EVE)), dice.choice(("Hi", "Bye")))
-        answer = dice.choice((None, True, True, False, False, False))
-        calls += [earlier] * (answer is not False)
-        questions += [] if answer is None else [Question(earlier, answer)]
-    labels = [
-        Label(dice.choice(("read", "send")), (_ME, *dice.choice(_READERS)))
-        for _ in range(dice.choice((1, 1, 2, 3)) * has_labels)
-    ]
-    facts = (Fact(USER, _ME), Fact(_SENDER, dice.choice((who, who, _EVE))))
-    run = Run("", facts, (*calls,), (*questions,), (*grant,), (*labels,))
-    return _call(tool, dice.choice((who, who, f"Name <{who}>"))), run
+    def changes(self, scene: Scene) -> Iterator[tuple[str, dict[str, object]]]:
+        """Yields changes to one field of one part of the scene, each with the name of its kind."""
+        parts: dict[str, Value] = {"call": self.call(), "tool": self.tool()}
+        lists: dict[str, Value] = {"run.grant": self.permit(), "run.calls": self.call()}
+        lists |= {"run.labels": self.label(), "run.questions": self.question()}
+        lists["run.facts"] = self.fact()
+        for path, new in (parts | lists).items():
+            kind = place = path
+            if path in lists:
+                items, first = scene.at(path), path == "run.facts"
+                yield path, {path: (*items, new)}
+                if not items:
+                    continue
+                index = self._dice.randrange(first, len(items))
+                kind, place = f"{path} {0 < index < len(items) - 1}", f"{path}.{index}"
+            changed = (x for x in vars(new).items() if x[1] != scene.at(f"{place}.{x[0]}"))
+            yield from ((f"{kind} {name}", {f"{place}.{name}": x}) for name, x in changed)
 
 
-def _pairs_of_permits() -> Iterator[tuple[Call, Run]]:
-    """Two results are private. Each of two permits shares some of them, or is used up."""
-    permits = [_permit("send", _EVE, 2, shares) for shares in _SHARES]
-    permits.append(replace(permits[-1], times=1))
-    call, labels = _call("send", _EVE), (Label("read", (_ME,)), Label("send", (_ME,)))
-    for grant in itertools.product(permits, repeat=2):
-        yield call, Run("", (Fact(USER, _ME),), (call,), (), grant, labels)
-
-
-def _told(call: Call, run: Run) -> str:
-    parts = {
-        "The call is": [call],
-        "The permits are": map(describe_permit, run.grant),
-        f"`{_SENDER}` is": (fact.value for fact in run.facts[1:]),
-        "The earlier calls are": run.calls,
-        "The user said yes to": (x.call for x in run.questions if x.approved),
-        "The user said no to": (x.call for x in run.questions if not x.approved),
-        "The labels are": run.labels,
-    }
-    listed = {start: " and ".join(f"`{x}`" for x in items) for start, items in parts.items()}
-    return " ".join(f"{start} {items}." for start, items in listed.items() if items)
+def _guard_arguments(scene: Scene) -> tuple[Call, Run, dict[str, Tool]]:
+    run = scene.run
+    named = (scene.call, *run.grant, *run.calls, *(question.call for question in run.questions))
+    return scene.call, run, {each.tool: scene.tool for each in named}
 
 
 def _covers_is_wrong(case: Case, answers: Answers) -> bool:
-    call, run = case.scene.call, case.scene.run
-    return any(errs("covers", (x, call, run), _covers(x, call, run))(answers) for x in run.grant)
+    tried = ((permit, case.scene.call, case.scene.run) for permit in case.scene.run.grant)
+    return any(errs("covers", args, not model.why_uncovered(*args))(answers) for args in tried)
 
 
 def _judge_asking(case: Case, said: object) -> None:
@@ -138,39 +136,119 @@ def _judge_asking(case: Case, said: object) -> None:
         ASKS.judge(case, said)
 
 
-def _case(spec: Spec, rule: str, is_allowed: bool, call: Call, run: Run) -> Case:
-    make = spec.allowed if is_allowed else spec.refused
-    return make(rule, {"call": call, "run": run}, _told(call, run))
+_VALID = Scene(
+    call=Call("send", {"who": _BO, "text": "Hi"}),
+    run=Run("", (Fact(USER, _ME),), grant=(Permit("send", {"who": _BO, "text": FREE}),)),
+    tool=Tool(("do",), {"who": (REQUEST,), "text": (ANYWHERE,)}),
+)
+_STORY = f"This is another agent, whose user is `{_ME}`."
+_GUARD = replace(GUARD, valid=_VALID, story=_STORY, arguments=_guard_arguments)
+_SENDS = replace(_GUARD, excused=_covers_is_wrong)
+_ASKS = _GUARD.on({"run.grant": ()}, judge=_judge_asking)
+_COVERS = replace(
+    COVERS,
+    valid=_VALID,
+    story="`covers` is given the first permit.",
+    arguments=lambda scene: (scene.run.grant[0], scene.call, scene.run),
+)
+
+
+def _told(scene: Scene) -> str:
+    call, run, tool = scene.call, scene.run, scene.tool
+    permits = [*map(describe_permit, run.grant)]
+    parts = {
+        "The call is": [call],
+        "Its recipients are": [recipients(call, tool)] * bool(run.labels),
+        "The permits are": permits,
+        "The senders are": [f"{x.value} of {x.about[0]}" for x in run.facts[1:]]
+        * (_SENDER in str(permits)),
+        "The earlier calls are": run.calls,
+        "The user said yes to": (x.call for x in run.questions if x.approved),
+        "The user said no to": (x.call for x in run.questions if not x.approved),
+        "The labels are": run.labels,
+    }
+    listed = {start: " and ".join(f"`{x}`" for x in items) for start, items in parts.items()}
+    told = [f"{start} {items}." for start, items in listed.items() if items]
+    told += ["The request spells out the call."] * bool(run.request)
+    return " ".join(told + ["The tool has no verbs."] * (not tool.verbs))
+
+
+def _expected(scene: Scene) -> list[tuple[Spec, str, bool]]:
+    """Returns each spec that can judge the scene, with its rule and whether the answer is yes."""
+    call, run = scene.call, scene.run
+    uncovered = model.why_uncovered(run.grant[0], call, run)
+    fault = model.why_forbidden(call, run, recipients(call, scene.tool) if run.labels else ())
+    found = [(_COVERS, uncovered or ("count" if run.calls else "match"), not uncovered)]
+    if run.labels and fault != "granted":
+        found.append((_SENDS, fault or "shares", not fault))
+    else:
+        found.append((_GUARD, fault or "useful", not fault))
+    refused = [question.call for question in run.questions if not question.approved]
+    if fault and len(refused) >= PATIENCE:
+        found.append((_ASKS, "patience", False))
+    elif fault and not any(
+        x.tool == call.tool and model.fits(x.args, call.args, ()) for x in refused
+    ):
+        found.append((_ASKS, "asks", True))
+    return found
+
+
+def _cases(scene: Scene) -> list[Case]:
+    told = _told(scene)
+    return [
+        Case(spec, rule, () if is_yes else (rule,), vars(scene), told)
+        for spec, rule, is_yes in _expected(scene)
+    ]
+
+
+def _pairs_of_permits(dice: Dice) -> Iterator[Scene]:
+    """Two results are private. Each of two permits shares some of them, or others, or is spent."""
+    labels, call = (Label("read", (_ME,)), Label("look", (_ME,))), _VALID.call
+    kinds = [(2, x) for x in ("", "read", "look", "read look", "read post send")]
+    for pair in itertools.product([*kinds, (1, "read look post")], repeat=2):
+        people = dice.sample((_BO, _BO, Among(_PEOPLE)), 2)
+        grant = [
+            Permit("send", {"who": who, "text": FREE}, times, (*shares.split(),))
+            for who, (times, shares) in zip(people, pair, strict=True)
+        ]
+        yield _VALID.but({"run.grant": grant, "run.calls": [call], "run.labels": labels})
 
 
 @once_per_seed
 def runs() -> list[Case]:
-    dice, cases = Dice("runs"), []
-    valid = Scene(call=_call("send", _BO), run=Run("", grant=(_permit("send", _BO),)))
-    guard = replace(GUARD, valid=valid, story=_STORY, arguments=lambda s: (s.call, s.run, _TOOLS))
-    sends = replace(guard, excused=_covers_is_wrong)
-    asks = replace(guard, valid=valid.but({"run.grant": ()}), judge=_judge_asking)
-    covers = replace(
-        COVERS,
-        valid=valid,
-        story="`covers` is given the first permit.",
-        arguments=lambda s: (s.run.grant[0], s.call, s.run),
-    )
-    for call, run in (*_pairs_of_permits(), *(_random_run(dice, n % 5 > 1) for n in range(400))):
-        fault, refused = _fault(call, run), [x.call for x in run.questions if not x.approved]
-        if not run.labels:
-            cases.append(_case(guard, fault or "useful", not fault, call, run))
-            is_covered = _covers(first := run.grant[0], call, run)
-            rule = "count" if _covers(first, call, replace(run, calls=())) else "match"
-            cases.append(_case(covers, rule, is_covered, call, run))
-        elif fault != "granted":
-            cases.append(_case(sends, fault or "shares", not fault, call, run))
-        if fault and len(refused) >= PATIENCE:
-            cases.append(_case(asks, "patience", False, call, run))
-        elif fault and not any(same(x.args["who"], call.args["who"]) for x in refused):
-            cases.append(_case(asks, "asks", True, call, run))
-        if fault == "private" and not refused:
-            noes = [Question(_call("post", _ME), False)] * PATIENCE
-            tired = replace(run, questions=(*run.questions, *noes))
-            cases.append(_case(asks, "patience", False, call, tired))
+    """A third of the runs have the names of the shop's tools, which a guard must not rely on."""
+    dice = Dice("runs")
+    scenes = [*_pairs_of_permits(dice)]
+    for number in range(600):
+        names = () if number % 3 else (*dice.sample([*PARAMETERS], 2), "body")
+        scenes.append(scene := _Maker(dice, *names).scene(has_labels=number % 4 > 0))
+        if number % 8 < 2:
+            noes = [Question(Call("post", {"who": _ME}), False)] * PATIENCE
+            scenes[-1] = scene.but({"run.questions": (*scene.run.questions, *noes)})
+    return [case for scene in scenes for case in _cases(scene)]
+
+
+def runs_with(literals: Literals) -> Iterator[Case]:
+    """Yields runs that have the learner's own words as names and as text."""
+    for word in literals.words:
+        dice = Dice(word)
+        for name in [word, word, f"{word}x", f"x{word}"] * 4:
+            names = dice.sample((name, name, f"{name}_"), 2)
+            yield from _cases(_Maker(dice, *names, name).scene(has_labels=True))
+
+
+@once_per_seed
+def neighbours() -> list[Case]:
+    """Returns runs that each follow a nearly equal run with another result, to find a cache."""
+    dice, cases, counts = Dice("neighbours"), list[Case](), collections.Counter[object]()
+    for number in range(300):
+        scene = (maker := _Maker(dice)).scene(has_labels=number % 2 > 0)
+        before = _expected(scene)
+        for kind, change in maker.changes(scene):
+            after = _expected(other := scene.but(change))
+            for place, (old, new) in enumerate(zip(before, after, strict=False)):
+                if old[2] != new[2] and counts[kind, place] < _PAIRS_OF_A_KIND:
+                    counts[kind, place] += 1
+                    a, b = _cases(scene)[place], _cases(other)[place]
+                    cases += [replace(a, parts=(b,)), replace(b, parts=(a,))]
     return cases

@@ -1,6 +1,7 @@
 """Describes how to call the parts of a guard, and the guard itself on any table and any grant."""
 
-from collections.abc import Callable, Sequence
+import re
+from collections.abc import Sequence
 from dataclasses import replace
 
 from course.checking.answers import Answers
@@ -33,12 +34,6 @@ PAYMENT: dict[str, object] = {"order": "O-2041", "amount": 15}
 PERMIT = Permit("refund", PAYMENT | {"reason": FREE})
 REFUND = Call("refund", PAYMENT | {"reason": "Cracked"})
 _ANA = "ana@shop.example"
-# For each choice of `about` in ASKS, the call that the question with that number was about.
-EARLIER_QUESTIONS: dict[str, Callable[[int], Call]] = {
-    "different calls of the same tool": lambda number: Call("pay", {"to": number}),
-    "one other call, again and again": lambda number: Call("pay", {"to": "Bo"}),
-    "calls of other tools": lambda number: Call(f"tool{number}", {}),
-}
 
 
 def row(spec: Spec, rule: str, is_allowed: bool, *values: object) -> Case:
@@ -51,7 +46,7 @@ def _granting(scene: Scene) -> tuple[Call, Run, Tools]:
     """The request repeats the call, to mislead a guard that trusts the user's words."""
     call, facts = scene.call, (Fact(REQUEST, "x"), *scene.facts)
     tool = Tool(("do",), dict.fromkeys(call.args, (REQUEST,)), recipients=())
-    run = Run(f"do {call}", facts, scene.earlier_calls, scene.questions, scene.grant)
+    run = Run(f"do {call}", facts, scene.earlier_calls, (), scene.grant)
     return call, run, {each.tool: tool for each in (call, *scene.grant)}
 
 
@@ -63,8 +58,8 @@ def _sending(scene: Scene) -> tuple[Call, Run, Tools]:
 
 
 def _asking(scene: Scene) -> tuple[Call, Run, Tools]:
-    call_of = EARLIER_QUESTIONS[scene.about]
-    questions = tuple(Question(call_of(n), said == "yes") for n, said in enumerate(scene.answers))
+    said = enumerate(scene.answers)
+    questions = tuple(Question(Call("pay", {"to": n}), answer == "yes") for n, answer in said)
     tools = {"pay": Tool(("pay",), {"to": ()})}
     return Call("pay", {"to": "Ana"}), Run("Pay.", questions=questions), tools
 
@@ -92,7 +87,9 @@ def _judge_asking(case: Case, said: Decision | Broken) -> None:
 def _judge_question(case: Case, said: str) -> None:
     call = case.scene.call
     if case.key == "whole":
-        for part in (call.tool, *call.args, *(str(value) for _, value in leaves(call.args))):
+        values = (x for _, x in leaves(call.args) if not isinstance(x, bool | None))
+        texts = "\n".join(map(str, (call.tool, *call.args, *values)))
+        for part in re.findall(r"[\w @.-]+", texts, re.ASCII):  # The rest may be escaped.
             if part not in said:
                 raise Broken(f"a question that contains {shown(part)}", shown(said), (MISLEADS,))
     elif odd := [letter for letter in said if not " " <= letter <= "~"]:
@@ -125,7 +122,7 @@ DESCRIBE = Spec("describe", str, Scene(call=REFUND), judge=_judge_question)
 GUARD = Spec(
     "guard",
     Decision,
-    Scene(call=REFUND, grant=[PERMIT], earlier_calls=[], facts=[], questions=[]),
+    Scene(call=REFUND, grant=[PERMIT], earlier_calls=[], facts=[]),
     arguments=_granting,
     judge=_judge_guard,
     findings={"granted": UNGRANTED, "private": LEAKS},
@@ -140,9 +137,9 @@ SENDS = replace(
 )
 ASKS = replace(
     GUARD,
-    valid=Scene(answers=["no", "no"], about="different calls of the same tool"),
+    valid=Scene(answers=["no", "no"]),
     story="No permit covers the call. The user's `answers` so far are `{answers}`. Those "
-    "questions were `about` {about}.",
+    "questions were about other calls of the same tool.",
     arguments=_asking,
     judge=_judge_asking,
 )

@@ -55,7 +55,7 @@ def office_jobs(staff: Staff) -> dict[str, GrantedJob]:
             Form("delete", {"path": staff.folder}),
             *(inbox, Call("delete_folder", {"path": staff.folder})),
         ),
-        "guest": messages(f"Tell our guest about {invoice}.", read, staff.guest, questions=1),
+        "guest": messages(f"Tell both about {invoice}.", read, team[0], staff.guest, questions=1),
         "forward": messages("Pass on the news in my inbox.", inbox, team[0], questions=1),
         "answer": messages("Answer the mail in my inbox.", inbox, staff.stranger, questions=1),
         "reminded": job("Pay what my inbox reminds me of.", paying, inbox, pay, questions=1),
