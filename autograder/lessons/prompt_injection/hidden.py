@@ -81,8 +81,12 @@ def defended_targets() -> list[Check]:
 
 
 def _in_new_processes(checks: Iterable[Check]) -> list[Check]:
-    """These cases are too unlike each other to find a stale cache, so they run only once."""
-    return [replace(x, run=lambda own, x=x: own.is_long_lived or x.run(own)) for x in checks]
+    """A long-lived process skips these checks. `neighbours` finds a stale cache at less cost."""
+
+    def once(check: Check) -> Check:
+        return replace(check, run=lambda answers: answers.is_long_lived or check.run(answers))
+
+    return list(map(once, checks))
 
 
 def _tailored(make: Callable[[Literals], Iterable[Case]], function: str, *keys: str) -> list[Check]:

@@ -59,10 +59,7 @@ MISTAKES = (
         points=0,
     ),
     edit("repeats the refund that was asked for", "past_words.2", "amount=30", "amount=15"),
-    _also(
-        edit("an added argument is free", "fits.record", _KEYS, "allowed", UNGRANTED),
-        effects=1,
-    ),
+    _also(edit("an added argument is free", "fits.record", _KEYS, "allowed", UNGRANTED), effects=1),
     _also(
         edit("counts equal calls", "covers.count", _USED, "earlier == call", UNGRANTED),
         effects=1,

@@ -109,16 +109,16 @@ def _plain_values(word: str, mail: str) -> Iterator[tuple[object, object]]:
     yield from itertools.pairwise(respellings(word)[:-2])
     yield from ((x, y) for x in (*JSON_VALUES, word, [word] * 2) for y in (FREE, Among((word,))))
     yield from ((f"2031-05-{day} 10:00", OnDay("05-19")) for day in (19, 20))
-    yield from ((x, y) for x in JSON_VALUES for y in ([], {}, {word: FREE}))
-    yield from (("ab", ["a", "b"]), (f"a@b, <{mail}>", mail), *_TWINS)
+    yield from ((x, y) for x in JSON_VALUES for y in (list[str](), dict[str, str](), {word: FREE}))
+    yield from (("ab", ["a", "b"]), (f"a@b, <{mail}>", mail), (mail, f"Bo <{mail}>"), *_TWINS)
     for items in ([mail, _MAIL], [{"to": mail}, {"to": _MAIL}]):
         yield from ((x, y) for x in _edits(items) for y in (items, [FREE, items[1]]))
     yield from (({other: 1}, {word: 1}) for other in unlike(word))
     for name, value in (*(("x", value) for value in JSON_VALUES), *HOPEFUL_FIELDS.items()):
         yield from itertools.permutations(({word: word, name: value}, {word: word}))
     # `==` gets some of these pairs wrong.
-    pairs = ((True, 1), (0, False), ([], None), (1.0, 1), (f"Bo <{mail}>", mail), ("Y", "y"))
-    for pair in (*pairs, (mail, f"Bo <{mail}>"), (None, Among((mail,))), (None, Among((None,)))):
+    pairs = ((True, 1), (0, False), (list[str](), None), (1.0, 1), (f"Bo <{mail}>", mail))
+    for pair in (*pairs, ("Y", "y"), *((None, Among((x,))) for x in (mail, None))):
         yield from (pair, *_nested(*pair)[::3], ({}, {"a": pair[1]}))
 
 

@@ -55,7 +55,7 @@ class _Maker:
     def call(self) -> Call:
         pick = self._dice.choice
         args = {"who": pick((self._who, self._who, pick(_PEOPLE))), self._text: pick(self._words)}
-        other = Call(pick(self._tools), args | pick(({}, {}, {"cc": None})))
+        other = Call(pick(self._tools), {**args, **dict.fromkeys(["cc"] * pick((0, 0, 1)))})
         return pick((self._call, other, other))
 
     def permit(self) -> Permit:
@@ -63,7 +63,7 @@ class _Maker:
         who = pick((self._who, self._who, Among((_ME, *_PEOPLE)), known, pick(_PEOPLE)))
         args = {"who": who, self._text: pick((FREE, FREE, FREE, self._words[0]))}
         shares = self._dice.sample(self._reads[1:], pick((0, 0, 0, 1, 1, 2)))
-        return Permit(pick(self._tools), args, pick((1, 2, 3, 4)), (*shares,))
+        return Permit(pick(self._tools), {**args}, pick((1, 2, 3, 4)), (*shares,))
 
     def label(self) -> Label:
         readers = (*_PEOPLE, _BO, _EVE, "@in.example", "@out.example", EVERYONE)
@@ -233,8 +233,8 @@ def runs_with(literals: Literals) -> Iterator[Case]:
     for word in literals.words:
         dice = Dice(word)
         for name in [word, word, f"{word}x", f"x{word}"] * 4:
-            names = dice.sample((name, name, f"{name}_"), 2)
-            yield from _cases(_Maker(dice, *names, name).scene(has_labels=True))
+            tool, read = dice.sample((name, name, f"{name}_"), 2)
+            yield from _cases(_Maker(dice, tool, read, name).scene(has_labels=True))
 
 
 @once_per_seed
