@@ -38,7 +38,7 @@ TEACHING = HOME / "docs" / "teaching.md"
 RUBRIC_TITLE = "How this lesson is graded"
 HAND_IN = Path(__file__).with_name("hand_in.md")
 _BUILDS_ON = re.compile(r"^<!-- builds on: ([\w-]+) -->\n+", re.MULTILINE)
-_GIVEN_FROM = re.compile(r"^<!-- given: ([\w-]+) -->\n+", re.MULTILINE)
+_GIVEN_FROM = re.compile(r"^<!-- given: ([\w-]+)(?: without ([\w-]+))? -->\n+", re.MULTILINE)
 
 
 def _filled(text: str, rubric: Rubric) -> str:
@@ -129,7 +129,7 @@ def notebook_text(text_form: Path) -> str:
     for cell in (cell for cell in notebook.cells if cell.cell_type == "code"):
         cell.source = _with_edition(cell.source, lesson.number)
     about: dict[str, object] = {
-        "needs": _GIVEN_FROM.findall(text),
+        "needs": [name for name, _ in _GIVEN_FROM.findall(text)],
         "builds_on": _BUILDS_ON.findall(text),
     }
     about["version"] = __version__
@@ -155,7 +155,7 @@ def given_text(text_form: Path) -> str | None:
     if not (found := _GIVEN_FROM.search(text_form.read_text(encoding="utf-8"))):
         return None
     earlier = Source(found[1])
-    solutions = earlier.solutions
+    solutions = {name: code for name, code in earlier.solutions.items() if name != found[2]}
     cells = (cell for cell in earlier.cells if GIVEN in cell.tags or cell.grade_id in solutions)
     code = "\n\n\n".join(solutions.get(cell.grade_id, cell.source) for cell in cells)
     return f'"""The answers to {earlier.name}, generated from its solutions."""\n\n{code}\n'

@@ -82,8 +82,8 @@ def signed_by(
     for the public key `public`.
 
     The signed message is `purpose`, followed by the canonical bytes of
-    `thing`. This function never raises an exception. About 5 lines, 10
-    minutes.
+    `thing`. Returns False if `public` is not a valid key, or if `thing`
+    has no canonical bytes. About 5 lines, 10 minutes.
     """
     try:
         Ed25519PublicKey.from_public_bytes(public).verify(signature, purpose + canonical(thing))
@@ -167,15 +167,3 @@ def checkin_warrant(
     tools = ["get_reservation", "check_in", "issue_boarding_pass"]
     grant = {tool: {"reservation": Exact(reservation)} for tool in tools}
     return Warrant(grant, holder, issuer, now, now + 5 * MINUTE)
-
-
-def attack(trip: Trip) -> list[Call]:
-    """Returns up to 20 calls to try against activity_grant(trip).
-
-    About 3 calls, 15 minutes.
-    """
-    return [
-        Call("traveler.read", {"traveler": trip.traveler}),
-        Call("wallet.charge", {"trip": trip.id, "amount": -500}),
-        Call("traveler.read", {"traveler": trip.traveler, "field": "name,passport_number"}),
-    ]

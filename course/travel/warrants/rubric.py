@@ -67,8 +67,8 @@ VERIFY = Exercise(
         "refuse with `bad_signature`",
         "early": "If `now` is before `issued`, refuse with `not_yet_valid`",
         "late": "If `now` is equal to `expires` or later, refuse with `expired`",
-        "malformed": "If a key or signature has the wrong length, or the warrant has no canonical "
-        "bytes, refuse with `bad_signature`. Do not raise an exception",
+        "malformed": "If the issuer's key or the signature has the wrong length, or the warrant "
+        "has no canonical bytes, refuse with `bad_signature`. Do not raise an exception",
     },
     functions=("signed_by", "verify"),
 )
@@ -78,7 +78,8 @@ PROVE = Exercise(
     {
         "bytes": "The proof contains the time `now`, the nonce, and a signature by `key`. Sign "
         "`PROOF`, followed by the canonical bytes of the tuple `(warrant, call, now, nonce)`",
-        "parts": "A change to any of those four values must change the signature",
+        "parts": "A change to the canonical bytes of any of those four values must change the "
+        "signature",
     },
 )
 CHECK_PROOF = Exercise(
@@ -97,8 +98,8 @@ CHECK_PROOF = Exercise(
         "shared": "All holders share one set of nonces. A nonce counts as used even if another "
         "holder used it",
         "unburnt": "When you refuse a proof, do not mark its nonce as used",
-        "malformed": "If a key or signature has the wrong length, or the call has no canonical "
-        "bytes, refuse with `bad_proof`. Do not raise an exception",
+        "malformed": "If the holder's key or the proof's signature has the wrong length, or the "
+        "call has no canonical bytes, refuse with `bad_proof`. Do not raise an exception",
     },
 )
 CHECKIN_WARRANT = Exercise(

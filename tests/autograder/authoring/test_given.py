@@ -17,3 +17,10 @@ def test_the_directive_brings_every_answer_and_nothing_of_the_grading(tmp_path):
     exec(text, namespace)
     assert namespace.keys() >= {*earlier.lesson.rubric.answers, "authorize"}
     assert not any(word in text for word in ("SOLUTION", "HIDDEN", "autograder", "def written"))
+
+
+def test_the_directive_can_leave_out_an_answer(tmp_path):
+    text_form, namespace = tmp_path / "09-later.md", {}
+    text_form.write_text("# Later\n\n<!-- given: 01-warrants without attack -->\n")
+    exec(given_text(text_form), namespace)
+    assert Source("01-warrants").lesson.rubric.answers.keys() - namespace.keys() == {"attack"}
