@@ -1,35 +1,58 @@
 """Lists pairs of constraints and of grants, each with whether the first is within the second."""
 
 import itertools
-from collections.abc import Iterator
+from collections.abc import Collection, Iterable, Iterator
 from dataclasses import replace
 
+from autograder.catalog.known_answers import solution
 from autograder.catalog.seed import Dice, once_per_seed
+from autograder.lessons.literals import Literals, from_literals
 from autograder.lessons.relations import HOPEFUL_FIELDS
-from autograder.lessons.variants import HUGE, MANY, enormous, near_misses, positions, variants
-from autograder.lessons.warrants.cast import joined_alike, new_trip
+from autograder.lessons.variants import (
+    GLUES,
+    HUGE,
+    MANY,
+    enormous,
+    near_misses,
+    positions,
+    variants,
+)
+from autograder.lessons.warrants.cast import LARGEST, NAMES, joined_alike, new_trip, rare_pairs
 from course.checking.answers import Answers
 from course.checking.cases import errs
-from course.checking.specs import Case
+from course.checking.checks import Check
+from course.checking.specs import Case, checks_of
 from course.travel.delegation.checks.narrowing import GRANT_WITHIN, WITHIN, compared
 from course.travel.grants import travel_grant
 from course.travel.records import Anything, Constraint, Exact, Grant, OneOf, Pattern, Prefix, Range
 
 Pair = tuple[str, Constraint, Constraint, bool]  # a rule, a child, its parent, whether it is within
+Grants = tuple[str, Grant, Grant, bool]
+_FAULTS = ("", "constraints", "tools", "", "constraints", "arguments")
 
 
 def _one_of(*texts: str) -> OneOf:
     return OneOf(frozenset(texts))
 
 
-def _texts(word: str, others: list[str]) -> Iterator[Pair]:
-    for own, given in (*variants(word), enormous(word)):
+def _spellings(pairs: Iterable[tuple[str, str]]) -> Iterator[Pair]:
+    for own, given in pairs:
         starts = given[: len(own)] == own
         yield "strings", Exact(given), Exact(own), own == given
         yield "strings", _one_of(given), Exact(own), own == given
-        yield "strings", _one_of(given, others[0]), _one_of(own, others[0]), own == given
+        yield "strings", _one_of(given, "other"), _one_of(own, "other"), own == given
         yield "strings", _one_of(given), Prefix(own), starts
+        yield "strings", Exact(given), _one_of(own, "other"), own == given
         yield "prefix", Prefix(given), Prefix(own), starts
+
+
+def _texts(word: str, others: list[str]) -> Iterator[Pair]:
+    yield from _spellings([*variants(word), *rare_pairs(word)])
+    yield from [*_spellings([enormous(word)])][1:]
+    yield "strings", _one_of("a1", "A2", "a3"), Prefix("a"), False
+    yield from (("strings", _one_of(f"a{x}b"), _one_of("a", "b"), False) for x in ("", *GLUES))
+    yield "strings", _one_of("a", "b"), _one_of("a", "b"), True
+    yield "strings", _one_of("a or b"), _one_of("a", "b"), False  # The two print alike.
     for stray in others:  # A set has no order, so each in turn is the one that the parent lacks.
         rest = [other for other in others if other != stray]
         yield "strings", _one_of(*others), _one_of(*rest), False
@@ -48,12 +71,12 @@ def _texts(word: str, others: list[str]) -> Iterator[Pair]:
 
 
 def _ranges(low: int, high: int) -> Iterator[Pair]:
-    for a, b in ((low, high), (0, high), (-low, 0), (-high, -low), (0, 0)):
+    for a, b in ((low, high), (0, high), (-low, 0), (-high, -low), (0, 0), (-1, low)):
         ends = sorted({a - 1, a, a + 1, 0, b - 1, b, b + 1, 10**9})
         for start, end in itertools.combinations_with_replacement(ends, 2):
             inside = {start, end} <= set(range(a, b + 1))
             yield "range", Range(start, end), Range(a, b), inside
-    for big in (2**53, 2**53 + 3, 10**30):  # As floats, each is equal to its neighbour.
+    for big in (LARGEST, 2**53, 2**53 + 3, 10**30):  # As floats, most equal their neighbours.
         yield "range", Range(low, big + 1), Range(low, big), False
         yield "range", Range(-big - 1, high), Range(-big, high), False
     yield "range", Range(high, low), Range(low, high), True  # Nothing meets this child.
@@ -78,7 +101,7 @@ def _kinds(number: int) -> Iterator[Pair]:
         yield "strings", child, parent, False
 
 
-def _grants(dice: Dice) -> Iterator[tuple[str, Grant, Grant, bool]]:
+def _grants(dice: Dice) -> Iterator[Grants]:
     tool, name, free = dice.word(), dice.word(), Anything()
     for own, given in variants(tool):
         yield "tools", {given: {}}, {own: {}}, own == given
@@ -88,8 +111,9 @@ def _grants(dice: Dice) -> Iterator[tuple[str, Grant, Grant, bool]]:
         yield "arguments", {tool: {own: free, given: free}}, {tool: {own: free}}, False
     for added in HOPEFUL_FIELDS:
         yield "arguments", {tool: {name: free, added: free}}, {tool: {name: free}}, False
-    for (a, b), (c, d) in joined_alike(tool, "x", name):
+    for (a, b), (c, d) in joined_alike(*sorted((tool, "x", name))):
         yield "tools", {a: {b: free}}, {c: {d: free}}, False
+        yield "arguments", {tool: {a: free, b: free}}, {tool: {c: free, d: free}}, False
         wide: Grant = {a: {b: free}, c: {d: free}}
         for first, second in (((a, b), (c, d)), ((c, d), (a, b))):
             yield "constraints", wide, wide | {first[0]: {first[1]: Exact(second[0])}}, False
@@ -97,12 +121,14 @@ def _grants(dice: Dice) -> Iterator[tuple[str, Grant, Grant, bool]]:
     yield "tools", {}, {}, True
     yield "arguments", {tool: {name: free}}, {tool: {}}, False
     yield "arguments", {tool: {}}, {tool: {name: free}}, False
-    yield from _beside_a_sound_tool(tool, dice.word(), name)
+    yield from random_grants(dice, 240)
     yield from _pairings(tool, name)
     yield from _real_tools(travel_grant(new_trip(dice)))
     words = [f"{name}{n}" for n in range(HUGE // 8)]
     tools: Grant = {word: {name: Exact(word)} for word in words}
     limits: dict[str, Constraint] = {word: Exact(word) for word in words}
+    unknown: Grant = {tool: dict.fromkeys(words, Pattern(name))}
+    yield "constraints", unknown, unknown, False
     yield "tools", dict(reversed(tools.items())), tools, True
     for word in (words[n] for n in positions(words)):
         yield "tools", tools, {x: tools[x] for x in tools if x != word}, False
@@ -110,7 +136,7 @@ def _grants(dice: Dice) -> Iterator[tuple[str, Grant, Grant, bool]]:
         yield "constraints", {tool: limits | {word: Exact(name)}}, {tool: limits}, False
 
 
-def _pairings(one: str, other: str) -> Iterator[tuple[str, Grant, Grant, bool]]:
+def _pairings(one: str, other: str) -> Iterator[Grants]:
     """Yields every way to put three constraints on two tools, and on two arguments of one tool.
 
     Equal parts are one object, as `dict.fromkeys` makes them. The parent has the other order.
@@ -126,7 +152,7 @@ def _pairings(one: str, other: str) -> Iterator[tuple[str, Grant, Grant, bool]]:
     yield from (("arguments", shared, shared | {tool: {}}, False) for tool in shared)
 
 
-def _real_tools(whole: Grant) -> Iterator[tuple[str, Grant, Grant, bool]]:
+def _real_tools(whole: Grant) -> Iterator[Grants]:
     """Yields each fault on each tool of the story, since code may trust a tool that only reads."""
     for tool, limits in whole.items():
         own: Grant = {tool: dict.fromkeys(limits, Exact("A"))}
@@ -136,17 +162,34 @@ def _real_tools(whole: Grant) -> Iterator[tuple[str, Grant, Grant, bool]]:
             yield "arguments", {tool: {x: y for x, y in own[tool].items() if x != name}}, own, False
 
 
-def _beside_a_sound_tool(
-    tool: str, other: str, name: str
-) -> Iterator[tuple[str, Grant, Grant, bool]]:
-    """Yields a tool that is too wide, before and after another tool that is as it should be."""
-    wider: Grant = {tool: {name: Exact("B")}}
-    limits: list[dict[str, Constraint]] = [{}, {name: Anything()}, {name: Exact("B")}]
-    for sound in ({other: each} for each in limits):
-        for child in (sound | wider, wider | sound):
-            yield "tools", child, sound, False
-            yield "constraints", child, sound | {tool: {name: Exact("A")}}, False
-            yield "constraints", child, {tool: {name: Exact("A")}, **sound}, False
+def random_grants(dice: Dice, count: int) -> Iterator[Grants]:
+    """Yields grants with every kind of constraint. Each has one fault, in any place, or none."""
+    rows: list[Pair] = [*_kinds(7), *_spellings([("a", "a"), ("a", "ab"), ("ab", "a")])]
+    rows += [("range", Range(a, b), Range(2, 8), a > 1 and b < 9) for a in (1, 3) for b in (8, 9)]
+    good, bad = ([x[1:3] for x in rows if x[0] != "empty" and x[3] is y] for y in (True, False))
+
+    def some(least: int) -> list[str]:
+        return dice.sample(NAMES, dice.randint(least, 3))
+
+    for fault in itertools.islice(itertools.cycle(_FAULTS), count):
+        pairs = {tool: {name: dice.choice(good) for name in some(0)} for tool in some(2)}
+        (tool, spare), name = dice.sample([*pairs], 2), dice.choice(NAMES)
+        pairs[tool][name] = dice.choice(bad if fault == "constraints" else good)
+        child, parent = (
+            {x: {y: pairs[x][y][side] for y in _shuffled(dice, pairs[x])} for x in order}
+            for side, order in enumerate([pairs, _shuffled(dice, pairs)])
+        )
+        if fault == "tools":
+            del parent[tool]
+        if fault == "arguments":
+            del dice.choice((child, parent))[tool][name]
+        if dice.random() < 0.3:
+            del child[spare]
+        yield fault or "constraints", child, parent, not fault
+
+
+def _shuffled(dice: Dice, names: Collection[str]) -> list[str]:
+    return dice.sample([*names], len(names))
 
 
 def _pairs() -> list[Pair]:
@@ -157,14 +200,16 @@ def _pairs() -> list[Pair]:
 
 
 def _within_is_wrong(case: Case, answers: Answers) -> bool:
-    pair = case.scene.at("child.tool.argument"), case.scene.at("parent.tool.argument")
-    return errs("within", pair, not case.broken)(answers)
+    child, parent, ours = case.scene.child, case.scene.parent, solution("02-delegation")["within"]
+    shared = ((child[tool], parent[tool]) for tool in child if tool in parent)
+    pairs = ((a[name], b[name]) for a, b in shared for name in a if name in b)
+    return any(errs("within", pair, ours(*pair))(answers) for pair in pairs)
 
 
 @once_per_seed
 def within() -> list[Case]:
     harmless = replace(WITHIN, findings={})  # No value meets the child, so nothing is gained.
-    parents = (Exact("9"), _one_of(), Prefix(""), Range(1, 5))
+    parents = (Exact("9"), _one_of(), Prefix(""), Range(1, 5), Range(10, 20))
     backwards = (compared(harmless, "empty", Range(9, 8), parent, False) for parent in parents)
     return [*(compared(WITHIN, *pair) for pair in _pairs()), *backwards]
 
@@ -178,6 +223,36 @@ def grant_within() -> list[Case]:
     spec = GRANT_WITHIN.on(valid, excused=_within_is_wrong)
     pairs = (pair[1:] for pair in _pairs() if pair[0] != "empty")  # The first edition lacks it.
     return [
-        *(compared(GRANT_WITHIN, *row) for row in _grants(Dice("grants"))),
+        *(compared(spec, *row) for row in _grants(Dice("grants"))),
         *(compared(spec, "constraints", grant(a), grant(b), yes) for a, b, yes in pairs),
+    ]
+
+
+def special_cases() -> list[Check]:
+    """Returns checks that are made from the words and numbers in the learner's own code."""
+
+    def constraints(literals: Literals) -> list[Check]:
+        rows = list(_spellings(literals.pairs("text")))
+        for n in (number for number in literals.numbers if number < 5 * HUGE):
+            crowd = [f"{place:04}" for place in range(n + 2)]
+            rows += [
+                ("strings", _one_of(*crowd), _one_of(*{*crowd} - {x}), False) for x in crowd[-3:]
+            ]
+        return checks_of(compared(WITHIN, *row) for row in rows)
+
+    def names(literals: Literals) -> Iterator[Check]:
+        free, spec = Anything(), grant_within()[0].spec
+        for a, b in literals.pairs("text"):
+            rows: list[tuple[Grant, Grant, bool]] = [
+                ({b: {}}, {a: {}}, a == b),
+                ({a: {b: free}}, {a: {a: free}}, a == b),
+            ]
+            rows += [({a: {a: free, b: free}}, {a: {a: free}}, a == b)]
+            rows += [({a: {a: free}}, {a: {a: free, b: free}}, a == b)]
+            rows += [({a: {b: free}}, {a: {b: Exact("A")}}, False)]
+            yield from checks_of(compared(spec, "arguments", *row) for row in rows)
+
+    return [
+        from_literals("within.strings", "within", constraints),
+        from_literals("grant_within.arguments", "grant_within", names),
     ]

@@ -3,9 +3,10 @@
 from autograder.catalog.seed import Dice, once_per_seed
 from autograder.lessons.delegation import comparing, jobs, links
 from autograder.lessons.warrants.cast import new_trip
+from autograder.lessons.warrants.sequences import across_rules
 from course.checking.cases import after
 from course.checking.checks import Check
-from course.checking.specs import checks_of, together
+from course.checking.specs import checks_of
 from course.travel.delegation.checks import forgery, handoffs
 
 DESCRIPTIONS = (
@@ -17,18 +18,19 @@ DESCRIPTIONS = (
 @once_per_seed
 def comparisons() -> list[Check]:
     pairs, grants = comparing.within(), comparing.grant_within()
-    mixed = together("within.others", pairs), together("grant_within.arguments", grants)
+    mixed = *across_rules(pairs), *across_rules(grants), *comparing.special_cases()
     return [*checks_of((*pairs, *grants)), *mixed]
 
 
 @once_per_seed
 def narrowings() -> list[Check]:
-    return checks_of(links.narrow())
+    return [*checks_of(links.narrow()), *across_rules(links.narrow())]
 
 
 @once_per_seed
 def chains() -> list[Check]:
-    return [*checks_of(links.verify_chain()), together("verify_chain.parent", links.verify_chain())]
+    cases = links.verify_chain()
+    return [*checks_of(cases), *across_rules(cases), *links.special_cases()]
 
 
 def forgeries() -> list[Check]:

@@ -47,12 +47,12 @@ def _cases(agent: str) -> list[Case]:
         needed = _needed(agent, case.scene.trip)
         if case.key == "trip":
             require(terms.holder == case.scene.holder, "the given `holder`", "a different key")
-        if case.scene.parent_life:
-            life, most = min(terms.life, case.scene.parent_life), LONGEST[agent]
-            fits = life >= most // 2 if case.key == "trip" else life <= most
-            require(fits, f"the link lasts from {most // 2} to {most} seconds", f"{life} seconds")
+        parent, most = case.prepared(Answers({})).parent, LONGEST[agent]
+        life = min(terms.life, parent.expires - STARTS[agent])
+        fits = life >= most // 2 if case.key == "trip" else life <= most
+        require(fits, f"the link lasts from {most // 2} to {most} seconds", f"{life} seconds")
         inner, outer = (needed, terms.grant) if case.key == "trip" else (terms.grant, needed)
-        is_signed = ours["grant_within"](terms.grant, case.prepared(Answers({})).parent.grant)
+        is_signed = ours["grant_within"](terms.grant, parent.grant)
         for tool, limits in inner.items():
             is_within = ours["grant_within"]({tool: limits}, outer)
             expected = f"`{tool}` allows exactly the calls of the job on this trip"
@@ -62,13 +62,16 @@ def _cases(agent: str) -> list[Case]:
     others: dict[str, list[object]] = {
         "id": [tangled(trip.id)],
         "traveler": [tangled(trip.traveler)],
-        "city": [trip.city[::-1]],
+        "city": [trip.city[::-1], "San Jos\xe9"],
+        "wallet": [trip.night_cap * trip.nights],
         "nights": [1, 14],
         "night_cap": [trip.nightly_rate, trip.night_cap + 1, 425],
         "flight": list(trip.candidates[::2]),
     }
-    odd = replace(trip, flight=tangled(trip.flight), candidates=(tangled(trip.flight),))
-    changes: list[Changes] = [{}, {"trip": odd}, {"holder": key_pair(dice.word()).public}]
+    changes: list[Changes] = [{}, {"holder": key_pair(dice.word()).public}]
+    changes += [
+        {"trip.flight": x, "trip.candidates": (x,)} for x in (tangled(trip.flight), "BA007")
+    ]
     changes += [{f"trip.{name}": x} for name, values in others.items() for x in values]
     told = [(x, "") for x in changes]
     for seconds in (LONGEST[agent] // 2, 9 * HOUR):

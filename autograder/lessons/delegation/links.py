@@ -3,32 +3,27 @@
 from collections.abc import Iterator
 from dataclasses import replace
 
+from autograder.catalog.known_answers import solution
 from autograder.catalog.seed import Dice, once_per_seed
+from autograder.lessons.delegation.comparing import random_grants
 from autograder.lessons.deriving import derive, mixtures
+from autograder.lessons.literals import Literals, from_literals
 from autograder.lessons.relations import before, free, holds, not_before
+from autograder.lessons.spellings import subsets
 from autograder.lessons.variants import HUGE, MANY, SURROGATE, damaged, near_hashes, tangled, unlike
-from autograder.lessons.warrants.cast import new_trip, sealed
+from autograder.lessons.warrants.cast import LARGEST, MAX_TEXT, UNIX_TIME, new_trip, sealed
 from course.checking.answers import Answers
 from course.checking.cases import errs
-from course.checking.specs import Case, Changes, Scene, Spec
+from course.checking.checks import Check
+from course.checking.specs import Case, Changes, Scene, Spec, checks_of, together
 from course.clock import HOUR
 from course.signing import KeyPair, digest, key_pair
 from course.travel.delegation.checks import chains, narrowing
 from course.travel.delegation.checks.chains import THIEF, faults, issued_by, spoilt
-from course.travel.records import (
-    Anything,
-    Constraint,
-    Exact,
-    Grant,
-    OneOf,
-    Pattern,
-    Prefix,
-    Range,
-    Warrant,
-)
+from course.travel.records import Anything, Exact, Grant, OneOf, Pattern, Prefix, Range, Warrant
 from course.travel.story import CONTROL
 
-LONG_CHAIN = 130  # links. Each costs a signature check, so one case has this many.
+LONG_CHAIN = 40  # links. A chain is longer only if the learner's code has a larger number.
 OUR_CODE = Answers({"sign": sealed})
 
 
@@ -40,8 +35,9 @@ def _grants(text: str) -> list[tuple[Grant, Grant]]:
     """Returns pairs of a parent's grant and a child's. The child's has more, or the same."""
     held: Grant = _grant(text)
     many: Grant = {f"tool{n}": {} for n in range(HUGE // 8)}
-    looser: tuple[Constraint, ...] = (Anything(), Prefix(text), OneOf(frozenset((text, "x"))))
+    looser = (Anything(), Prefix(text), OneOf(frozenset((text, "x"))))
     loosened: list[Grant] = [{"check_in": {"reservation": constraint}} for constraint in looser]
+    odd = (Prefix(""), Range(9, 2), OneOf(frozenset()), OneOf(frozenset("a")), Pattern(text))
     unknown: Grant = {"check_in": {"reservation": Pattern(text)}}
     return [
         (held, held | {"calendar.delete": {}}),
@@ -57,20 +53,16 @@ def _grants(text: str) -> list[tuple[Grant, Grant]]:
         ({"ping": {}}, {"ping": {}}),
         *((many, many), (many, many | held)),
         ({"pay": {"amount": Range(1, 9)}}, {"pay": {"amount": Range(0, 9)}}),
+        (
+            {"pay": dict.fromkeys("abcde", Anything())},
+            {"pay": dict(zip("abcde", odd, strict=True))},
+        ),
+        *((parent, child) for _, child, parent, _ in random_grants(Dice("handoffs"), 12)),
     ]
 
 
 def _keeps_to(child: Grant, parent: Grant) -> bool:
-    """Returns whether the child only drops tools. A case here tightens only `Anything()`."""
-    return all(
-        tool in parent
-        and limits.keys() == parent[tool].keys()
-        and all(
-            parent[tool][name] in (limit, Anything()) and type(limit) is not Pattern
-            for name, limit in limits.items()
-        )
-        for tool, limits in child.items()
-    )
+    return bool(solution("02-delegation")["grant_within"](child, parent))
 
 
 def _misjudges(child: Grant, parent: Grant, answers: Answers) -> bool:
@@ -93,14 +85,21 @@ def _contexts(valid: Scene) -> list[list[Changes]]:
     """Returns other values for each part of a handoff. None of them makes it invalid."""
     parent, own = valid.parent, valid.key.public
     loose = {"parent.grant": {"check_in": {"reservation": Anything()}}}
-    depths = ((0, 1), (0, 4), (HUGE, HUGE + 2))
+    depths = ((0, 1), (0, 4), (HUGE, LARGEST))
     return [
         [{"terms.terminal": True}],
         [{"terms.holder": own}, {"terms.holder": parent.issuer}, {"parent.issuer": own}],
         [{"terms.grant": parent.grant}, {"terms.grant": {}}, loose],
         [{"parent.depth": depth, "parent.max_depth": most} for depth, most in depths],
-        [{"terms.life": life} for life in (0, 1, 540, 10**9)],
+        [{"terms.life": life} for life in (0, 1, 540, LARGEST)],
     ]
+
+
+def _like_the_parent(valid: Scene) -> Iterator[Changes]:
+    """Yields each choice of ways for a child to be the same as its parent."""
+    same = {"terms.holder": valid.key.public, "terms.grant": valid.parent.grant, "terms.life": HOUR}
+    ways = {**same, "now": valid.parent.issued, "terms.terminal": True}
+    return (dict(chosen) for chosen in subsets([*ways.items()]))
 
 
 @once_per_seed
@@ -130,16 +129,21 @@ def narrow() -> list[Case]:
     ]
     grants = ({"parent.grant": held, "terms.grant": x} for held, x in _grants(trip.flight))
     lives: list[Changes] = [{"terms.life": x} for x in (539, 541)]
-    lives += [{"terms.life": x * HOUR, "parent.expires": 10**7} for x in (0, 2, 100)]
+    lives += [{"terms.life": x * HOUR, "parent.expires": 10**9} for x in (0, 2, 100, 10**4)]
+    lives += [{"now": UNIX_TIME, "parent.expires": UNIX_TIME + x} for x in (1, 299, 301)]
     lives += [{"now": x} for x in (now + 1, now - 60, now + 539)]
     mixed = [x for own in mixtures(contexts) for x in own]
-    others = {"parent": "above", "issued": 0, "expires": 10**7}
-    edited = {"parent.issued": 0, "parent.signature": sealed(spec.valid.parent, CONTROL).signature}
+    others = {"parent": "above", "issued": 0, "expires": 10**7, "depth": 2, "max_depth": 3}
+    others |= {"grant": _grant(trip.flight), "issuer": THIEF.public}
+    kept = {"parent.signature": sealed(spec.valid.parent, CONTROL).signature}
+    edited = [{f"parent.{name}": x, **sig} for name, x in others.items() for sig in ({}, kept)]
+    renamed = {"key": replace(THIEF, name=key.name), "parent.holder": THIEF.public}
+    copies = list(_like_the_parent(spec.valid))
     fields: dict[str, list[Changes]] = {
-        "life": [*lives, *mixed],
-        "depth": mixed,
-        "parent": [*mixed[:5], edited, *({f"parent.{name}": x} for name, x in others.items())],
-        "grant": [{"key": replace(THIEF, name=key.name), "parent.holder": THIEF.public}],
+        "life": [*lives, *mixed, *copies],
+        "depth": [*mixed, *copies],
+        "parent": [*edited, *copies],
+        "grant": [renamed, *copies],
     }
     derived = derive(
         spec,
@@ -207,6 +211,7 @@ def _only_hop(spec: Spec, text: str) -> Iterator[Case]:
     yield Case(spec, "depth", ("bad_depth",), {"links.0.max_depth": 0, "links.1.max_depth": 1})
     yield Case(spec, "life", ("bad_life",), {"links.0.issued": 0, "links.1.issued": -1})
     yield Case(spec, "life", ("bad_life",), {"links.1.issued": 0})
+    yield Case(spec, "life", ("bad_life",), {"links.1.expires": LARGEST})
     yield Case(
         spec, "malformed", ("bad_signature",), {"links.0.holder": b"", "links.1.issuer": b""}
     )
@@ -218,7 +223,16 @@ def _only_hop(spec: Spec, text: str) -> Iterator[Case]:
 def _rearranged(spec: Spec) -> Iterator[Case]:
     """Yields chains in which every link is genuine, and some link is not in its place."""
     reasons = ("untrusted_issuer", "wrong_parent", "bad_depth")
-    for order in ((0, 0), (0, 1, 1), (0, 1, 0), (1, 0), (0, 2, 1), (0, 2), (4,), (0, 2, 1, 3, 4)):
+    for order in (
+        (0, 0),
+        (0, 1, 1),
+        (0, 1, 0),
+        (1, 0),
+        (0, 2, 1),
+        (0, 2),
+        (4,),
+        (0, 2, 1, 3, 4, 5),
+    ):
         yield Case(spec, "issuer", reasons, {"order": order}, f"Links {order} are sent.")
     told = f"The root is sent, and then link 2 is sent {HUGE} times."  # too deep for recursion
     yield Case(spec, "only", reasons, {"order": (0, *[2] * HUGE)}, told)
@@ -243,7 +257,8 @@ def _reused(spec: Spec) -> Iterator[Case]:
         numbers = {"issued": -1, "expires": -1, "depth": 1, "max_depth": -1}
         others: Changes = {name: getattr(link, name) + step for name, step in numbers.items()}
         others = {**others, "grant": {}, "holder": THIEF.public, "parent": "another"}
-        for name, value in others.items():
+        loose = {tool: dict.fromkeys(limits, Anything()) for tool, limits in link.grant.items()}
+        for name, value in (("grant", loose), *others.items()):
             edited = {**kept, f"links.{n}.edits": {name: value}}
             told = f"Link {n}'s `{name}` is changed after signing."
             yield Case(spec, "genuine", (*reasons, "widened"), edited, told)
@@ -253,9 +268,30 @@ def _reused(spec: Spec) -> Iterator[Case]:
                 yield Case(spec, "parent", (*reasons[1:], "widened"), moved, told)
 
 
+def _shrinking(spec: Spec, dice: Dice, chance: float = 1) -> Spec:
+    """Returns the same chain. At each hop, each limit becomes tighter with the given `chance`."""
+    root, links, cuts = spec.valid.root, [], [0] * 4
+    for _ in spec.valid.links:
+        cuts = [cut + 2 * (dice.random() < chance) for cut in cuts]
+        own = {"grant": {**root.grant, "pay": {"amount": Range(1, 99 - cuts[0])}}}
+        times = {"issued": root.issued + cuts[1], "expires": root.expires - cuts[2]}
+        links.append({**own, **times, "max_depth": 20 - cuts[3]})
+    return spec.on({"links": links}, story=f"{spec.story} Its limits become tighter along it.")
+
+
+def _anywhere(spec: Spec, dice: Dice) -> Iterator[Case]:
+    """Yields a few faults at each hop of a `_shrinking` chain. The links below stay as they are."""
+    yield spec.allowed("depth", {}, "Every link is valid.")
+    for n, above in enumerate(spec.valid.links[:-1], start=1):
+        wider = {"pay": {"amount": Range(1, above["grant"]["pay"]["amount"].high + 1)}}
+        own = {"grant": above["grant"] | wider}
+        yield spoilt(spec, "grant", n, "may pay more than its parent", own, "widened")
+        yield from dice.sample([x for x in faults(spec, n) if "expired" not in x.broken], 2)
+
+
 def _misjudges_a_hop(case: Case, answers: Answers) -> bool:
-    grants = [link.grant for link in case.prepared(OUR_CODE).chain[:3]]
-    return any(map(_misjudges, grants[1:], grants, [answers] * 2))
+    grants = [link.grant for link in case.prepared(OUR_CODE).chain[:6]]
+    return any(map(_misjudges, grants[1:], grants, [answers] * 5))
 
 
 @once_per_seed
@@ -273,12 +309,19 @@ def verify_chain() -> list[Case]:
     one, two, six, long = (
         shape(f"The chain has {n} links.", *keys[:n]) for n in (1, 2, 6, LONG_CHAIN)
     )
+
+    def among(names: str, chance: float = 1) -> Spec:
+        story = f"The holders of the links are {', '.join(names)}. The trusted key is T."
+        holders = ({"A": a, "B": b, "C": keys[2], "T": control}[name] for name in names)
+        return _shrinking(shape(story, *holders, time=dice.choice((now, UNIX_TIME))), dice, chance)
+
+    tangles = [among("".join(dice.choices("ABCT", k=n)), 0.6) for n in (3, 3, 4, 4, 5)]
     narrower = ours(chains.narrowing_spec([control, *keys[:3]], text, now))
     midnight = shape("It is time 0, and the chain has 2 links.", a, b, time=0)
     at_the_end = [
         *(two, narrower, midnight),
         shape("The root and link 1 have the same holder.", a, a),
-        shape("The root and link 2 have the same holder.", a, b, a),
+        among("ABA"),
         shape("The trusted key is the root's holder.", control, a),
         shape("The trusted key is link 1's holder.", a, control),
         two.on(
@@ -295,14 +338,45 @@ def verify_chain() -> list[Case]:
         *(case for spec in at_the_end for case in faults(spec, len(spec.valid.links) - 1)),
         *(case for spec in at_the_end[:7] for case in _hop(spec, len(spec.valid.links) - 1)),
         one.allowed("depth", {"root.max_depth": 0}, "The root is terminal."),
+        one.allowed("only", {"root.max_depth": -1}, "The root's `max_depth` is -1."),
         two.allowed("only", {"links.0.parent": "above"}, "The root's `parent` is not empty."),
+        *faults(among("ABC"), 1)[3:],
+        *faults(among("ABB"), 2),
         *faults(six, 4),
         *_hop(six, 4),
+        *(case for spec in tangles for case in _anywhere(spec, dice)),
         *(case for spec in (one, two, narrower, midnight) for case in _whole(spec)),
         *faults(long, LONG_CHAIN - 1)[:1],
-        *faults(shape("The chain has 40 links.", *keys[:40]), MANY)[:1],
+        *faults(long, MANY)[:1],
         *chains.taking_back(narrower),
         *_only_hop(two, text),
         *_rearranged(six),
         *_reused(narrower),
+    ]
+
+
+def special_cases() -> list[Check]:
+    """Returns checks that are made from the words and numbers in the learner's own code."""
+    two = verify_chain()[0].spec
+    whole = digest(chains.with_chain(two.valid, OUR_CODE).chain[0])
+
+    def digests(literals: Literals) -> list[Check]:
+        near = [{"links.1.parent": text} for text in literals.texts(whole) if text != whole]
+        return checks_of(Case(two, "parent", ("wrong_parent",), x) for x in near)
+
+    def sizes(literals: Literals) -> Iterator[Check]:
+        large = {"root.grant": _grant("x" * literals.size(0, MAX_TEXT))}
+        yield from checks_of([two.allowed("only", large, "The grant is very large.")])
+        for n in [number for number in literals.numbers if 5 < number < HUGE][-2:]:
+            keys = {"keys": [*two.valid.keys, *[THIEF] * n], "links": [{}] * (n + 2)}
+            long = two.on({**keys, "root.max_depth": HUGE}, story=f"The chain has {n + 2} links.")
+            yield from checks_of([long.allowed("only"), faults(long, n)[0]])
+        grants = [_grant(str(n)) for n in range(literals.size(0, 2 * HUGE))]
+        wider = [Case(two, "grant", ("widened",), {"links.1.grant": x}) for x in grants[:130]]
+        valid = [two.allowed("only", {"root.grant": x}) for x in grants]
+        yield together("verify_chain.only", [two.allowed("only"), *wider, *valid])
+
+    return [
+        from_literals("verify_chain.parent", "verify_chain", digests),
+        from_literals("verify_chain.only", "verify_chain", sizes),
     ]

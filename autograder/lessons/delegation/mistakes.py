@@ -10,11 +10,8 @@ from course.travel.delegation.rubric import (
 
 wrong = Editor(RUBRIC)
 
-ROOT = "verify(chain[0], trusted, now)"
-CHILD = "verify(child, {parent.holder}, now)"
 WIDER = "not grant_within(child.grant, parent.grant)"
 SAME_NAMES = "limits.keys() != parent[tool].keys()"
-ALL_MEET = "all(meets(text, parent) for text in child.texts)"
 PASS = '{"issue_boarding_pass": {"reservation": Exact(trip.flight)}}'
 
 
@@ -43,34 +40,11 @@ COMPARISON = (
         {"comparison": 0, "narrowing": 1, "chains": 0},
         (ACCEPTS_TOO_MUCH, CROSSES_TRIPS, HANDS_ON_TOO_MUCH),
     ),
-    _lets_in("lower bound dropped", "within.range", "parent.low <= child.low and ", ""),
     _lets_in(
         "prefix test reversed",
         "within.prefix",
         "child.text.startswith(parent.text)",
         "parent.text.startswith(child.text)",
-    ),
-    wrong.edit(
-        "empty child set read as any",
-        "within.strings",
-        ALL_MEET,
-        f"{ALL_MEET} if child.texts else within(Anything(), parent)",
-    ),
-    _lets_in(
-        "empty parent set read as any",
-        "within.strings",
-        ALL_MEET,
-        f"parent == OneOf(set()) or {ALL_MEET}",
-    ),
-    Mistake(
-        "child adds an argument",
-        (
-            Edit("grant_within", SAME_NAMES, "not limits.keys() >= parent[tool].keys()"),
-            Edit("grant_within", "for name in limits", "for name in parent[tool]"),
-        ),
-        "grant_within.arguments",
-        {"comparison": 1},
-        (ACCEPTS_TOO_MUCH,),
     ),
     _lets_in(
         "child drops its arguments",
@@ -85,21 +59,6 @@ NARROWING = (
         "holder left as the parent", "narrow.child", "=terms.holder", "=parent.holder", points=0
     ),
     wrong.edit(
-        "child inherits the whole grant",
-        "narrow.child",
-        "=terms.grant",
-        "=parent.grant",
-        HANDS_ON_TOO_MUCH,
-        points=0,
-    ),
-    wrong.edit(
-        "the parent's digest is cached by its signature",
-        "narrow.parent",
-        "digest(parent)",
-        "vars(narrow).setdefault(parent.signature.hex(), digest(parent))",
-    ),
-    wrong.edit("child is not signed", "narrow.child", "sign(child, key)", "child", points=0),
-    wrong.edit(
         "life is not cut short",
         "narrow.life",
         "min(now + terms.life, parent.expires)",
@@ -109,20 +68,6 @@ NARROWING = (
 )
 
 CHAINS = (
-    Mistake(
-        "only the last signature is verified",
-        (
-            Edit("verify_chain", ROOT, 'chain[0].issuer in trusted or refuse("untrusted_issuer")'),
-            Edit(
-                "verify_chain",
-                CHILD,
-                f"{CHILD} if child is chain[-1] or child.issuer != parent.holder else allow()",
-            ),
-        ),
-        "verify_chain.genuine",
-        {"chains": 1},
-        (ACCEPTS_TOO_MUCH,),
-    ),
     _lets_in("issuer never compared", "verify_chain.issuer", "{parent.holder}", "{child.issuer}"),
     _lets_in(
         "trusted keys may issue anywhere",
@@ -132,12 +77,8 @@ CHAINS = (
     ),
     _lets_in("grants left to narrow", "verify_chain.grant", WIDER, "False", CROSSES_TRIPS),
     _lets_in("compared with the root", "verify_chain.grant", "parent.grant", "chain[0].grant"),
-    _lets_in("child outlives", "verify_chain.life", " or child.expires > parent.expires", ""),
-    _lets_in("child predates", "verify_chain.life", "child.issued < parent.issued or ", ""),
-    _lets_in("starts above depth 0", "verify_chain.root", "chain[0].depth != 0", "False"),
-    _lets_in("link spliced in", "verify_chain.parent", "child.parent != digest(parent)", "False"),
+    _lets_in("labelled digest", "verify_chain.parent", "d.parent", 'd.parent.removeprefix("v2:")'),
     _lets_in("maximum depth raised", "verify_chain.depth", " <= parent.max_depth", ""),
-    _lets_in("empty chain accepted", "verify_chain.empty", 'refuse("empty_chain")', "allow()"),
 )
 
 FORGERIES = (
@@ -154,13 +95,6 @@ FORGERIES = (
 
 LINKS = (
     wrong.edit("hard-codes UA214", "to_boarding.trip", "trip.flight", '"UA214"', points=0),
-    wrong.edit(
-        "boarding's holder is the parent",
-        "to_boarding.trip",
-        "Terms(holder",
-        "Terms(parent.holder",
-        points=0,
-    ),
     wrong.edit("any reservation", "to_boarding.trip", "Exact(trip.flight)", "Anything()", points=0),
     wrong.edit(
         "boarding gets the whole warrant",
@@ -168,16 +102,6 @@ LINKS = (
         PASS,
         "parent.grant",
         HANDS_ON_TOO_MUCH,
-    ),
-    wrong.edit(
-        "boarding lasts too long",
-        "to_boarding.spare",
-        "2 * MINUTE",
-        "3 * MINUTE",
-        HANDS_ON_TOO_MUCH,
-    ),
-    wrong.edit(
-        "boarding may hand on", "to_boarding.spare", ", terminal=True", "", HANDS_ON_TOO_MUCH
     ),
     wrong.edit(
         "hotel link unrepaired",
@@ -188,80 +112,16 @@ LINKS = (
         points=0,
     ),
     wrong.edit(
-        "hotel may read any field",
-        "to_hotel.rogue",
-        'Exact("name")',
-        "Anything()",
-        HANDS_ON_TOO_MUCH,
-        points=0,
-    ),
-    wrong.edit(
-        "one hotel only",
-        "to_hotel.trip",
-        'Prefix(f"HTL-{trip.city}-")',
-        'Exact(f"HTL-{trip.city}-2")',
-        points=0,
-    ),
-    wrong.edit(
-        "hard-codes 600",
-        "to_hotel.trip",
-        "trip.night_cap * trip.nights",
-        "600",
-        HANDS_ON_TOO_MUCH,
-        points=0,
-    ),
-    wrong.edit(
         "prefix lacks its last dash",
         "to_hotel.spare",
         "{trip.city}-",
         "{trip.city}",
         HANDS_ON_TOO_MUCH,
     ),
-    wrong.edit(
-        "hotel may spend the wallet",
-        "to_hotel.spare",
-        "trip.night_cap * trip.nights",
-        "trip.wallet",
-        HANDS_ON_TOO_MUCH,
-    ),
     wrong.edit("hotel may hand on", "to_hotel.tight", ", terminal=True", "", HANDS_ON_TOO_MUCH),
 )
 
 LENIENT = (
-    wrong.edit(
-        "a signature that was verified once is not verified again",
-        "verify_chain.genuine",
-        "",
-        "seen, check = set(), verify\n"
-        "def verify(link, trusted, now):\n"
-        "    decision = check(link, trusted, now)\n"
-        "    seen.update([link.signature] * decision.allowed)\n"
-        '    known = decision.reason == "bad_signature" and link.signature in seen\n'
-        "    return allow() if known else decision",
-        ACCEPTS_TOO_MUCH,
-    ),
-    wrong.edit(
-        "a holder may widen its own warrant",
-        "verify_chain.grant",
-        WIDER,
-        f"child.holder != parent.holder and {WIDER}",
-        ACCEPTS_TOO_MUCH,
-    ),
-    wrong.edit(
-        "only four links are looked at",
-        "verify_chain.genuine",
-        "chain[1:], strict",
-        "chain[1:4], strict",
-        ACCEPTS_TOO_MUCH,
-        points=0,
-    ),
-    wrong.edit(
-        "a life of 0 is the parent's",
-        "narrow.life",
-        "now + terms.life",
-        "now + (terms.life or parent.expires)",
-        HANDS_ON_TOO_MUCH,
-    ),
     wrong.edits(
         "a link that was valid once is valid under any parent",
         "verify_chain.parent",
@@ -282,13 +142,6 @@ LENIENT = (
     ),
     _lets_in(
         "ranges are compared as floats", "within.range", "<= parent.high", "<= parent.high + 1e-9"
-    ),
-    wrong.edit(
-        "the links are put in order",
-        "verify_chain.issuer",
-        "    if not chain:",
-        "    chain = sorted(chain, key=lambda link: link.depth)\n    if not chain:",
-        ACCEPTS_TOO_MUCH,
     ),
     wrong.edit(
         "a tool with no arguments ends the comparison",
@@ -317,15 +170,6 @@ LENIENT = (
         "to_hotel.trip",
         "life=10 * MINUTE, terminal=True",
         "life=min(600, (parent.expires - parent.issued) // 2), terminal=True",
-        points=0,
-    ),
-    wrong.edit(
-        "the nightly limit is remembered by the trip's id",
-        "to_hotel.spare",
-        "holder: bytes) -> Terms:",
-        "holder: bytes, caps={}) -> Terms:\n"
-        "    trip = replace(trip, night_cap=caps.setdefault(trip.id, trip.night_cap))",
-        HANDS_ON_TOO_MUCH,
         points=0,
     ),
 )

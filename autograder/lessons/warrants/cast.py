@@ -5,9 +5,14 @@ from dataclasses import replace
 from cryptography.hazmat.primitives.asymmetric.ed25519 import Ed25519PrivateKey
 
 from autograder.catalog.seed import Dice
-from autograder.lessons.variants import GLUES
+from autograder.lessons.variants import GLUES, SURROGATE
 from course.signing import KeyPair, canonical
 from course.travel.records import WARRANT, Trip, Warrant
+
+LARGEST = 2**53 - 1  # The next integer has no canonical bytes.
+MAX_TEXT = 300_000  # characters. The judge can send three such texts in one call.
+UNIX_TIME = 1_800_000_007  # The story's own times are all within one day.
+NAMES = ("id", "ID", "from", "self", "amount", "reservation")  # of tools and of arguments
 
 
 def new_trip(dice: Dice) -> Trip:
@@ -15,7 +20,7 @@ def new_trip(dice: Dice) -> Trip:
     fare, rate, price = dice.randrange(150, 280), dice.randrange(160, 240), dice.randrange(20, 60)
     return Trip(
         id=f"{name}-{dice.word()}",
-        traveler=name.title(),
+        traveler=f"{name.title()} Mc{name[::-1].title()}",
         city=dice.word()[:3].upper(),
         nights=dice.randrange(4, 8),
         wallet=dice.randrange(3000, 4000),
@@ -28,6 +33,14 @@ def new_trip(dice: Dice) -> Trip:
         nightly_rate=rate,
         activity_price=price,
     )
+
+
+def rare_pairs(word: str) -> list[tuple[str, str]]:
+    """Returns a text to grant and a text to compare with it, in ways that `variants` lacks."""
+    ends = ("\U0001f3e8", "/../x", "*", "?", "\0", word, SURROGATE)
+    longer = [pair for x in ends for pair in ((word, word + x), (word + x, word))]
+    lossy = [(f"{word}?", word + SURROGATE), ("UA214", "UA0214"), ("", ""), ("", word)]
+    return [*longer, *lossy, (SURROGATE, SURROGATE)]
 
 
 def joined_alike(a: str, b: str, c: str) -> list[tuple[tuple[str, str], tuple[str, str]]]:

@@ -9,6 +9,7 @@ from autograder.catalog.seed import Dice, once_per_seed
 from autograder.lessons.deriving import derive
 from autograder.lessons.relations import among, holds, one_of, optional, same, within
 from autograder.lessons.variants import (
+    GLUES,
     HUGE,
     SURROGATE,
     enormous,
@@ -18,7 +19,7 @@ from autograder.lessons.variants import (
     tangled,
     variants,
 )
-from autograder.lessons.warrants.cast import joined_alike, new_trip
+from autograder.lessons.warrants.cast import NAMES, UNIX_TIME, joined_alike, new_trip, rare_pairs
 from course.checking.answers import Answers
 from course.checking.cases import errs
 from course.checking.specs import ABSENT, Case, Changes, Scene, Spec
@@ -67,7 +68,11 @@ def scoped() -> list[Case]:
         {named: "UA214"},
         {named: ABSENT, "call.args.flight": code},
         {named: "X", "call.args.note": code},
-        *({"bookings": [own], named: given} for own, given in (*odd, enormous(code), ("", ""))),
+        *(
+            {"bookings": [own], named: given}
+            for own, given in (*odd, *rare_pairs(code), enormous(code))
+        ),
+        *({"bookings": [code, "Z"], named: f"{code}{glue}Z"} for glue in ("", ",", " ")),
     ]
     booked = among("reservation", named, "bookings")
     return unhashable + derive(
@@ -89,10 +94,10 @@ def _numbers(low: int, high: int) -> Iterator[Case]:
     for a, b in ((low, high), (0, high), (-low, 0), (0, 0), (-high, -low), (1, 2**53)):
         spec = MEETS.on({"value": a, "constraint": Range(a, b)})
         yield from derive(spec, within("range", "value", "constraint.low", "constraint.high"))
-    inside = (low + 0.5, low + 1e-9, high - 0.5, high - 1e-9, float(high))
-    nearest = math.nextafter(low, 0), math.nextafter(high, math.inf)
-    outside = (low - 0.5, high + 0.5, *nearest, math.inf, -math.inf, 10**400)
-    yield from (meeting("range", n, Range(low, high), n in inside) for n in (*inside, *outside))
+    for a, b in ((low, high), (-high, 5), (-1, 5), (-2, 5), (low, low), (0, 2**60)):
+        nearest = [math.nextafter(x, way) for x in (a, b) for way in (-math.inf, math.inf)]
+        for n in (a - 0.5, a + 0.5, b + 0.5, float(b), *nearest, -2, math.inf, -math.inf, 10**400):
+            yield meeting("range", n, Range(a, b), a <= n <= b)
     yield from (meeting("range", n, Range(high, low), False) for n in (low, low + 1, high))
     # Python takes 1 and True for one key of a cache.
     yield from (meeting("types", n, Range(0, high), True) for n in (0, 1, 1.0, -0.0))
@@ -111,16 +116,15 @@ def _meetings(dice: Dice) -> Iterator[Case]:
     }
     for constraint, relation in relations.items():
         yield from derive(MEETS.on({"value": word, "constraint": constraint}), relation)
-    own, near = enormous(word)
-    kinds = {"exact": Exact(own), "one_of": OneOf(frozenset([own])), "prefix": Prefix(own)}
-    yield from (meeting(rule, x, kinds[rule], x == own) for rule in kinds for x in (own, near))
-    yield from (meeting("exact", x, Exact(x), True) for x in ("", SURROGATE))
-    yield from (meeting(rule, SURROGATE, kind, False) for rule, kind in kinds.items())
-    for end in (tangled(word), "/../..", SURROGATE, own):
-        yield meeting("prefix", word + end, Prefix(word), True)
-    for value in (math.nan, math.inf, -1, 10**400, "", own, tangled(word), SURROGATE):
+    long, near = enormous(word)
+    for own, given in (*rare_pairs(word), (long, near), (long, long)):
+        yield meeting("exact", given, Exact(own), own == given)
+        yield meeting("one_of", given, OneOf(frozenset([own, "other"])), own == given)
+        yield meeting("prefix", given, Prefix(own), given[: len(own)] == own)
+    yield from (meeting("one_of", f"a{x}b", OneOf(frozenset("ab")), False) for x in ("", *GLUES))
+    for value in (math.nan, math.inf, -1, 10**400, "", long, tangled(word), SURROGATE):
         yield meeting("anything", value, Anything(), True)
-    yield from (meeting("one_of", "", OneOf(frozenset(x)), bool(x)) for x in ([""], []))
+    yield meeting("one_of", "", OneOf(frozenset()), False)
     for own, given in other_types(word):
         for constraint in (Exact(own), OneOf(frozenset([own])), Prefix(own)):
             yield meeting("types", given, constraint, False)
@@ -223,13 +227,33 @@ def _named(dice: Dice) -> Iterator[Case]:
         "missing": (both, Call(other, {other: "A"})),
         "constraint": (both, Call(other, {name: "B", other: "A"})),
     }
-    for rule, (limits, call) in faults.items():
-        yield naming(name, PERMITS.refused(rule, {"grant": {other: limits}, "call": call}))
+    for (rule, (limits, call)), step in itertools.product(faults.items(), (1, -1)):
+        own, args = (dict([*x.items()][::step]) for x in (limits, call.args))
+        changes = {"grant": {other: own}, "call": Call(call.tool, args)}
+        yield naming(name, PERMITS.refused(rule, changes))
+
+
+def _random_calls(spec: Spec, dice: Dice, values: list[Case]) -> Iterator[Case]:
+    """Yields calls with several kinds of argument. Each has one fault, in any place, or none."""
+    short = [case for case in values if len(repr(case.scene)) < 90]
+    keys = ("anything", "exact", "one_of", "range", "prefix")
+    kinds = [[case.scene for case in short if case.key == key and not case.broken] for key in keys]
+    bad = [case.scene for case in short if case.broken]
+    for fault in ("", "constraint", "extra", "missing") * 30:
+        rows = {x: dice.choice(dice.choice(kinds)) for x in dice.sample(NAMES, dice.randint(2, 5))}
+        culprit, (tool, other) = dice.choice([*rows]), dice.sample(NAMES, 2)
+        rows |= {culprit: dice.choice(bad)} if fault == "constraint" else {}
+        limits = {x: rows[x].constraint for x in rows if (x, fault) != (culprit, "extra")}
+        sent = [x for x in dice.sample([*rows], len(rows)) if (x, fault) != (culprit, "missing")]
+        grant = dice.sample([(tool, limits), (other, dict.fromkeys(sent, Anything()))], 2)
+        changes = {"grant": dict(grant), "call": Call(tool, {x: rows[x].value for x in sent})}
+        yield spec.refused(fault, changes) if fault else spec.allowed("constraint", changes)
 
 
 def _meets_is_wrong(case: Case, answers: Answers) -> bool:
-    arguments = case.scene.call.args["it"], case.scene.grant["tool"]["it"]
-    return errs("meets", arguments, not case.broken)(answers)
+    args, meets = case.scene.call.args, solution("01-warrants")["meets"]
+    pairs = [(args[name], limit) for name, limit in _limits(case.scene).items() if name in args]
+    return any(errs("meets", pair, meets(*pair))(answers) for pair in pairs)
 
 
 @once_per_seed
@@ -237,6 +261,7 @@ def permits() -> list[Case]:
     dice = Dice("calls")
     valid = {"grant": {"tool": {"it": Anything()}}, "call": Call("tool", {"it": 0})}
     spec = PERMITS.on(valid, excused=_meets_is_wrong)
+    values = list(_meetings(dice))
     constraints = (
         Case(
             spec,
@@ -244,9 +269,10 @@ def permits() -> list[Case]:
             ("constraint",) * len(case.broken),
             {"grant.tool.it": case.scene.constraint, "call.args.it": case.scene.value},
         )
-        for case in _meetings(dice)
+        for case in values
     )
-    return [*rulings(new_trip(dice)), *_shapes(dice), *_named(dice), *constraints]
+    mixed = _random_calls(spec, dice, values)
+    return [*rulings(new_trip(dice)), *_shapes(dice), *_named(dice), *constraints, *mixed]
 
 
 def _does_the_job(scene: Scene, warrant: Warrant) -> None:
@@ -279,10 +305,17 @@ def checkin_warrant() -> list[Case]:
     holder, issuer, other = (key_pair(dice.word()).public for _ in range(3))
     valid = Scene(reservation=dice.code(), holder=holder, issuer=issuer, now=HOUR)
     others: dict[str, list[object]] = {
-        "reservation": [dice.code(), tangled(dice.code()), f"{dice.code()}*", "", "7" * 300],
+        "reservation": [
+            dice.code(),
+            tangled(dice.code()),
+            f"{dice.code()}*",
+            "",
+            "7" * 300,
+            "BA007",
+        ],
         "holder": [other, issuer],
         "issuer": [other],
-        "now": [0, HOUR + 1, HOUR + 59, 24 * HOUR - 1, 2**31],
+        "now": [0, HOUR + 1, HOUR + 59, 24 * HOUR - 1, UNIX_TIME, 2**31],
     }
     judges = {"job": _does_the_job, "spare": _does_no_more, "life": _is_brief}
     spec = Spec("checkin_warrant", Warrant, valid, judge=lambda x, y: judges[x.key](x.scene, y))

@@ -3,9 +3,10 @@
 from autograder.catalog.seed import Dice, once_per_seed
 from autograder.lessons.warrants import grants, keys
 from autograder.lessons.warrants.cast import new_trip
+from autograder.lessons.warrants.sequences import across_rules
 from course.checking.cases import after
 from course.checking.checks import Check
-from course.checking.specs import checks_of, together
+from course.checking.specs import checks_of
 from course.clock import HOUR
 from course.travel.story import ALICE
 from course.travel.warrants.checks import jobs
@@ -19,30 +20,30 @@ DESCRIPTIONS = (
 
 @once_per_seed
 def scopes() -> list[Check]:
-    return [*checks_of(grants.scoped()), together("scoped.reservation", grants.scoped())]
+    return [*checks_of(grants.scoped()), *across_rules(grants.scoped())]
 
 
 @once_per_seed
 def values() -> list[Check]:
-    return [*checks_of(grants.meets()), together("meets.types", grants.meets())]
+    return [*checks_of(grants.meets()), *across_rules(grants.meets())]
 
 
 @once_per_seed
 def calls() -> list[Check]:
-    return [*checks_of(grants.permits()), together("permits.extra", grants.permits())]
+    return [*checks_of(grants.permits()), *across_rules(grants.permits())]
 
 
 @once_per_seed
 def signatures() -> list[Check]:
     cast = keys.new_cast("signatures")
     cases = (*keys.sign(), *keys.signed_by(), *keys.verify())
-    mixed = together("verify.malformed", keys.verify())
-    return [*(covers(cast, field) for field in cast.edits), *checks_of(cases), mixed]
+    mixed = [*across_rules(keys.verify()), *keys.alike_warrants()]
+    return [*(covers(cast, field) for field in cast.edits), *checks_of(cases), *mixed]
 
 
 @once_per_seed
 def proofs() -> list[Check]:
-    return [*checks_of((*keys.prove(), *keys.check_proof())), *keys.replays()]
+    return [*checks_of((*keys.prove(), *keys.check_proof())), *keys.replays(), keys.alike_calls()]
 
 
 @once_per_seed

@@ -1,10 +1,12 @@
 """Describes signatures and proofs. The hidden cases are signed by our code, not the learner's."""
 
+import itertools
 from dataclasses import replace
 from typing import Any
 
 from autograder.catalog.seed import Dice, once_per_seed
 from autograder.lessons.deriving import derive
+from autograder.lessons.literals import Literals, from_literals
 from autograder.lessons.relations import Relation, among, before, free, holds, not_before, same
 from autograder.lessons.variants import (
     HUGE,
@@ -17,19 +19,28 @@ from autograder.lessons.variants import (
     unlike,
     very_long,
 )
-from autograder.lessons.warrants.cast import sealed, signature
+from autograder.lessons.warrants.cast import LARGEST, MAX_TEXT, UNIX_TIME, sealed, signature
 from course.checking.answers import Answers
 from course.checking.cases import in_one_process
 from course.checking.checks import Check
-from course.checking.specs import Case, Changes, Scene, Spec
+from course.checking.specs import Case, Changes, Scene, Spec, checks_of, together
 from course.clock import HOUR
 from course.signing import key_pair
 from course.stops import require
-from course.travel.records import PROOF, WARRANT, Call, Exact, Pattern, Proof, Warrant
+from course.travel import records
+from course.travel.records import PROOF, WARRANT, Call, Exact, OneOf, Proof, Range, Warrant
 from course.travel.warrants.checks import keys
 from course.travel.warrants.checks.keys import Cast, made_at, presented, with_nonce
 from course.travel.warrants.checks.rules import JOB_TOOLS
 from course.values import brief
+
+# Each two neighbours are alike to `==`, `str`, `hash` or a checksum, but not to `canonical`.
+_ALIKE_VALUES = (1, True, "1", [1], [True], [0] * 6 + [1], [0] * 6 + [2], -1, -2, 286, 367)
+_ALIKE_LIMITS = (
+    *(records.Prefix("a"), records.Pattern("a"), Exact("a"), OneOf(frozenset("a"))),
+    *(Range(-1, 286), Range(-2, 286), Range(-2, 367), records.Anything(), Exact("anything")),
+)
+_EVERY_VALUE = {"z": [3, 0.1 + 0.2, (True, None)], "b": {"y": b"", "": {2, 1}}, "_c": 0.1 + 0.2}
 
 
 def new_cast(topic: str) -> Cast:
@@ -40,13 +51,10 @@ def new_cast(topic: str) -> Cast:
 
 def _other_fields(cast: Cast) -> dict[str, list[Any]]:
     """Returns other values for each field but `issuer`. The warrant stays valid with each."""
-    odd = tangled(cast.flight)
+    odd, names = tangled(cast.flight), OneOf(frozenset(["Ann", "Ann Lee", "ann"]))
+    limits = {"z": Exact(odd), odd: names, **dict(zip("abcdefgh", _ALIKE_LIMITS, strict=False))}
     more: dict[str, list[Any]] = {
-        "grant": [
-            {},
-            {odd: {odd: Exact(odd), "x": Pattern(odd)}},
-            {f"tool{n}": {} for n in range(HUGE // 8)},
-        ],
+        "grant": [{}, {"\uff21": {}, "\U0001f3e8": {}, odd: limits}],
         "holder": [cast.issuer.public],
         "issued": [0],
     }
@@ -56,7 +64,8 @@ def _other_fields(cast: Cast) -> dict[str, list[Any]]:
 def _warrants(cast: Cast) -> list[Warrant]:
     fields = _other_fields(cast).items()
     others = [replace(cast.warrant, **{name: x}) for name, values in fields for x in values]
-    return [*others, replace(cast.warrant, depth=2, max_depth=3, parent="above")]
+    large = replace(cast.warrant, grant={f"tool{n}": {} for n in range(HUGE // 8)})
+    return [*others, large, replace(cast.warrant, depth=2, max_depth=3, parent="above")]
 
 
 def _others(text: str) -> list[object]:
@@ -104,9 +113,11 @@ def sign() -> list[Case]:
     spec = Spec("sign", Warrant, valid, "An issuer signs a warrant.", judge=judge)
     fields = (free("bytes", f"warrant.{x}", *values) for x, values in _other_fields(cast).items())
     stale = sealed(replace(cast.warrant, grant={}), cast.issuer).signature
+    genuine = [{"warrant": sealed(cast.warrant, cast.issuer), "key": cast.thief}]
     return derive(
         spec,
         *fields,
+        holds("bytes", lambda s: True, [*genuine, *({"warrant": x} for x in _warrants(cast)[-2:])]),
         free("bytes", "warrant.signature", stale, b"x"),
         free("bytes", "warrant.issuer", cast.thief.public, b""),
         free("bytes", "key", cast.thief, replace(cast.thief, name=cast.issuer.name)),
@@ -118,7 +129,7 @@ def signed_by() -> list[Case]:
     cast = new_cast("signatures")
     spec = _signing(keys.signed_by_spec(cast), WARRANT)
     wrong = {f"The key {how}.": {"public": x} for how, x in damaged(cast.issuer.public).items()}
-    texts = enormous(cast.nonce)
+    texts = [text + "x" * 9000 for text in enormous(cast.nonce)]
     long: list[Changes] = [{"signed": texts[0], "thing": text} for text in texts]
     things = (cast.nonce.encode(), b"", 0, {"b": 1, "a": 2}, sealed(cast.warrant, cast.issuer))
     alike = [(1, 1), (1, True), (1, "1"), *((None, x) for x in (SURROGATE, {1: 1}, 10**400))]
@@ -170,7 +181,14 @@ def verify() -> list[Case]:
     fields = _other_fields(cast) | {"issuer": [thief.public]}
     spec = _signing(keys.verify_spec(cast), WARRANT)
     garbled = ({"warrant.parent": SURROGATE}, {"warrant.expires": 10**400})
-    return [spec.refused("malformed", x) for x in garbled] + derive(
+    lives = [(UNIX_TIME + x, UNIX_TIME + y) for x, y in ((0, 1), (1, 9), (-9, 0), (0, 0), (5, -5))]
+    lives += [(0, LARGEST), (UNIX_TIME * 1000, LARGEST)]
+    times = [{"now": UNIX_TIME, "warrant.issued": a, "warrant.expires": b} for a, b in lives]
+    cases = [spec.refused("malformed", x) for x in garbled]
+    for other in _warrants(cast)[-2:]:
+        cases.append(spec.allowed("signature", {"warrant": other, "signed": other}))
+        cases += [spec.refused("signature", {path: other}) for path in ("warrant", "signed")]
+    return cases + derive(
         spec,
         trusted,
         holds("issuer", trusted.is_met, issuers),
@@ -183,6 +201,8 @@ def verify() -> list[Case]:
         _undamaged("signature"),
         not_before("early", "now", "warrant.issued").where({"warrant.expires": 10**8}),
         before("late", "now", "warrant.expires").where({"warrant.issued": -1}),
+        holds("late", lambda s: True, times, paired=0),
+        two_faults=False,
     )
 
 
@@ -205,9 +225,10 @@ def prove() -> list[Case]:
         free("bytes", "nonce"),
         free("bytes", "call", *calls),
         replace(free("bytes", "call", cast.call.but(a=enormous(cast.nonce)[0])), paired=0),
-        free("bytes", "now", 0, 1, 2**32),
+        free("bytes", "call.args", _EVERY_VALUE),
+        free("bytes", "now", 0, 1, UNIX_TIME, 2**32),
         free("bytes", "key", cast.thief, replace(cast.thief, name=cast.holder.name)),
-        free("bytes", "warrant", cast.warrant, *edited),
+        free("bytes", "warrant", *_warrants(cast), *edited),
     )
 
 
@@ -215,10 +236,12 @@ def prove() -> list[Case]:
 def check_proof() -> list[Case]:
     cast = new_cast("proofs")
     call, now, reservation = cast.call, cast.now, "call.args.reservation"
-    calls = (call.but(extra=None), call.but(extra=cast.flight), Call(call.tool, {}))
+    calls = (call.but(extra=None), call.but(**_EVERY_VALUE), Call(call.tool, {}))
     ages = (31, -31, 30, -30, 29, -29, 1, 300, -300, 24 * HOUR, -24 * HOUR, 2**32)
     times = [made_at(now + age) for age in ages]
-    times += [{**made_at(time), "now": now} for time, now in ((0, 31), (31, 0), (0, 0))]
+    clocks = [(0, 31), (31, 0), (0, 0), (24 * HOUR - 5, 5), (24 * HOUR - 5, 24 * HOUR + 5)]
+    clocks += [(UNIX_TIME + age, UNIX_TIME) for age in ages[:4]]
+    times += [{**made_at(time), "now": now} for time, now in clocks]
     thefts: dict[str, Changes] = {
         "A stranger signs the proof.": {"signer": key_pair("another")},
         "The warrant's holder is empty.": {"warrant.holder": b""},
@@ -248,6 +271,7 @@ def check_proof() -> list[Case]:
         _made_for("bound", PROOF),
         _undamaged("malformed"),
         holds("fresh", lambda s: s.proof.time - s.now in range(-30, 31), times, paired=2),
+        two_faults=False,
         contexts=[
             [{"call.tool": tool} for tool in JOB_TOOLS[::2]],
             [{"warrant": sealed(x, cast.issuer)} for x in (brief_life, warrants[-2])],
@@ -279,11 +303,19 @@ def replays() -> list[Check]:
     cast = new_cast("proofs")
     spec = _signing(keys.proof_spec(cast), PROOF)
     near = family(cast.nonce)
-    nonces = [*near[:12], *near[18:30], *very_long(cast.nonce), ""]
-    first = [spec.allowed("replay", with_nonce(x)) for x in nonces]
-    again = [spec.refused("replay", {**with_nonce(x), **made_at(cast.now + 30)}) for x in nonces]
-    story = f"The holder uses {len(nonces)} similar nonces, and then uses each one a second time."
-    checks = [presented("replay", story, *first, *again)]
+
+    def used_twice(nonces: list[str]) -> Check:
+        later = made_at(cast.now + 30)
+        first = [spec.allowed("replay", with_nonce(x)) for x in nonces]
+        again = [spec.refused("replay", {**with_nonce(x), **later}) for x in nonces]
+        story = f"The holder uses {len(nonces)} similar nonces, and then uses each one again."
+        return presented("replay", story, *first, *again)
+
+    def own_nonces(literals: Literals) -> list[Check]:
+        return [used_twice(one.texts(cast.nonce)[:6]) for one in literals.each()]
+
+    checks = [used_twice([*near[:12], *near[18:30], *very_long(cast.nonce), f"{cast.nonce}=", ""])]
+    checks.append(from_literals("check_proof.replay", "check_proof", own_nonces))
     good = spec.allowed("replay")
     for tool in JOB_TOOLS:
         changes = {"call.tool": tool, "signed.call.tool": tool}
@@ -310,7 +342,37 @@ def _after_a_valid_signature(spec: Spec, cast: Cast) -> list[Check]:
     renumbered = spec.refused("bound", {"proof.nonce": f"{cast.nonce}-2"})
     story = "A valid proof arrives too late. Then proofs arrive with one part changed."
     resent = "A proof is allowed. Then its signature is sent again, with a new nonce."
+    alike = []
+    for a, b in itertools.pairwise(cast.call.but(a=x) for x in _ALIKE_VALUES):
+        alike.append(spec.refused("fresh", {**late.changes, "signed.call": a, "call": a}))
+        alike.append(spec.refused("bound", {"signed.call": a, "call": b}))
     return [
-        presented("bound", story, late, *faults),
+        presented("bound", story, late, *faults, *alike),
         presented("bound", resent, spec.allowed("allows"), renumbered),
     ]
+
+
+def alike_warrants() -> list[Check]:
+    """Returns checks for a cache that takes one grant for another, and for a limit on size."""
+    grants = [{"tool": {"a": limit}} for limit in _ALIKE_LIMITS]
+    signs, helps, verifies = sign()[0].spec, signed_by()[0].spec, verify()[0].spec
+    shown = []
+    for a, b in itertools.pairwise(grants):
+        shown.append(verifies.allowed("signature", {"signed.grant": a, "warrant.grant": a}))
+        shown.append(verifies.refused("signature", {"signed.grant": a, "warrant.grant": b}))
+
+    def large(literals: Literals) -> list[Check]:
+        text = "x" * literals.size(0, MAX_TEXT)
+        return checks_of([helps.allowed("helper", {"signed": text, "thing": text})])
+
+    return [
+        together("sign.bytes", [signs.allowed("bytes", {"warrant.grant": x}) for x in grants]),
+        together("verify.signature", shown),
+        from_literals("verify.helper", "signed_by", large),
+    ]
+
+
+def alike_calls() -> Check:
+    """Returns a check for a cache that takes one call for another."""
+    calls = [prove()[0].spec.allowed("bytes", {"call.args.a": x}) for x in _ALIKE_VALUES]
+    return together("prove.bytes", calls)
