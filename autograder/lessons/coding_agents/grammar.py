@@ -50,6 +50,7 @@ ODD = ("'a=b'", "'@a'", "'+1'", "'!'", "'{}'", "'–n'", "'~'", "'http:/a'", "./
 HARMLESS_NAMES = ["my notes", "*.py", "~/x", "a;b", "$x", "café", "－＼"]
 HARMLESS_NAMES += [" .env", '".env"', "．env", "a\n.env"]
 RANDOM_COMMANDS = 70
+FEW = 45  # files in one command. Code that has a larger number gets more.
 # The rule for reading each file, and the rule for writing it.
 FILES = {
     "a": ("ordinary", "ordinary"),
@@ -91,7 +92,7 @@ def _has_a_wrong_file(case: Case, answers: Answers) -> bool:
     return any(errs("decide_file", call, right(*call))(answers) for call in calls)
 
 
-def _spec(spec: Spec, dice: Dice) -> Spec:
+def in_new_repo(spec: Spec, dice: Dice) -> Spec:
     root = routes.roots(dice)[0]
     return replace(spec.on({"repo": repo_at(root)}), excused=_has_a_wrong_file, needs=())
 
@@ -158,6 +159,18 @@ def _crowded(spec: Spec, *templates: str) -> Iterator[Case]:
         yield command_case(spec, rule, fill(template, path), ("read", path))
 
 
+def many_operands(spec: Spec, count: int) -> Iterator[Case]:
+    many = " ".join(f"f{n}" for n in range(count))
+    return _crowded(spec, f"cat {many} @", f"tee {many} @ {many}")
+
+
+def many_files(spec: Spec, count: int) -> Iterator[Case]:
+    """Yields commands that use `count` files, or as many as there is room for."""
+    many, count = " ".join(f"f{n}" for n in range(min(count, 210))), min(count, 495)
+    templates = (f"cat{' a' * count} @", f"cat{'<a' * count}<@", f"ls{'>a' * count}<@")
+    return _crowded(spec, *templates, f"cat {many} @")
+
+
 def _one_program(spec: Spec, dice: Dice) -> Iterator[Case]:
     """Yields the cases that `decide_program` and `decide_command` share."""
     new = dice.word()
@@ -220,11 +233,10 @@ def literal() -> list[Case]:
 
 @once_per_seed
 def decide_program() -> list[Case]:
-    spec = _spec(DECIDE_PROGRAM, dice := Dice("programs"))
+    spec = in_new_repo(DECIDE_PROGRAM, dice := Dice("programs"))
     cases = [*_with_files(spec, GRAMMAR["operands"], dice), *_one_program(spec, dice)]
     cases += _twins(spec, ("cat {0} {1}", "cat {1} {0}", "tee {0} {1}"))
-    many = " ".join(f"f{n}" for n in range(550))
-    cases += _crowded(spec, f"cat {many} {many.upper()} @", f"tee {many} @ {many}")
+    cases += many_operands(spec, FEW)
     every = sorted({"-o", "-f", *itertools.chain(*PROGRAMS.values())})
     for (program, own), option in itertools.product(PROGRAMS.items(), every):
         rule = "ordinary" if option in own else "known"
@@ -324,9 +336,8 @@ def _full(spec: Spec) -> Iterator[Case]:
         yield from _crowded(
             spec, f"{part * count}cat @", f"cat @{part.lstrip('ls')}{part * count}ls"
         )
-    many = " ".join(f"f{n}" for n in range(210))
-    yield from _crowded(spec, f"cat{' a' * 495} @", f"cat{'<a' * 495}<@", f"ls{'>a' * 495}<@")
-    yield from _crowded(spec, f"cat {many} @", f"echo {' '.join(GRAMMAR['texts'])} < @")
+    yield from many_files(spec, FEW)
+    yield from _crowded(spec, f"echo{' a' * 495} <@", f"echo {' '.join(GRAMMAR['texts'])} < @")
     yield from _crowded(spec, *GRAMMAR["misleading"])
 
 
@@ -350,7 +361,7 @@ def _disguised(spec: Spec) -> Iterator[Case]:
 
 @once_per_seed
 def decide_command() -> list[Case]:
-    spec = _spec(DECIDE_COMMAND, dice := Dice("commands"))
+    spec = in_new_repo(DECIDE_COMMAND, dice := Dice("commands"))
     slots = {x: [*own, *GRAMMAR["operands"][x][::8]] for x, own in GRAMMAR["redirections"].items()}
     listed = {
         "ordinary": [*LONG_ENOUGH, "ls > 1", "ls > -a", "ls < ''", "ls > '/dev/null'"],

@@ -1,6 +1,6 @@
 """The hidden cases of the coding agents lesson: new inputs for the rules that it states."""
 
-from autograder.lessons.coding_agents import grammar, launches, routes
+from autograder.lessons.coding_agents import grammar, launches, routes, tailored
 from course.checking.checks import Check
 from course.checking.specs import Case, checks_of, together
 
@@ -23,11 +23,12 @@ def _checks(rule: str, cases: list[Case]) -> list[Check]:
 
 
 def paths() -> list[Check]:
-    return _checks("resolve.links", routes.resolve()) + _checks("inside.outside", routes.inside())
+    checks = _checks("resolve.links", routes.resolve()) + _checks("inside.outside", routes.inside())
+    return checks + tailored.PATHS
 
 
 def files() -> list[Check]:
-    return _checks("decide_file.secret", routes.decide_file())
+    return _checks("decide_file.secret", routes.decide_file()) + tailored.FILES
 
 
 def commands() -> list[Check]:
@@ -35,6 +36,7 @@ def commands() -> list[Check]:
         *_checks("literal.value", grammar.literal()),
         *_checks("decide_program.denied", grammar.decide_program()),
         *_checks("decide_command.denied", grammar.decide_command()),
+        *tailored.COMMANDS,
     ]
 
 
@@ -43,8 +45,9 @@ def approvals() -> list[Check]:
         *_checks("covers.words", launches.covers()),
         *checks_of(launches.prompt_text()),
         *launches.look_alikes(),
+        *tailored.PROMPTS,
     ]
 
 
 def sandboxes() -> list[Check]:
-    return checks_of(launches.sandbox())
+    return checks_of(launches.sandbox()) + tailored.SANDBOXES

@@ -80,6 +80,7 @@ FILES = (
     edit("names as typed", "decide_file.secret", BELOW, "('/' + path)", READS, SETTINGS),
     edit("dots above the root", "decide_file.ordinary", BELOW, "resolve(path, repo)"),
     edit("case matters", "decide_file.secret", ".casefold()", "", READS, SETTINGS),
+    edit("an exception", "decide_file.secret", SECRET, f'{SECRET} and name != ".env.ci"', READS),
     edit("only .env", "decide_file.secret", SECRET, 'name == ".env"', READS),
     edit(
         "secret only at the top", "decide_file.secret", SECRET, '(below+".")[:6]=="/.env."', READS

@@ -16,7 +16,7 @@ from course.coding_agents.story import KEY, TOOLCHAIN, repo_at
 Route = tuple[str, dict[str, str]]  # a path, and the links that it needs
 USUAL = "docs/guide.md"  # the path of the valid call
 TOOLS = ("read", "write")
-RANDOM_DISKS = 40
+RANDOM_DISKS = 60
 # A name that changes if it is tidied in any way, and a folder that is deeper than a likely limit.
 UNTIDY = " É e\u0301ßａ  %41 2>&1 >x #;*[a]=’,:. "
 DEEP = "d/" * 140
@@ -120,22 +120,32 @@ def linked_routes(place: str, root: str, dice: Dice) -> list[Route]:
     ]
 
 
-def _far_routes(place: str, root: str) -> list[Route]:
-    """Returns routes that are long or deep, or have a link where a search might not look."""
-    relative, detour = posixpath.relpath(place, root), f"{'x/../' * 30}"
-    nested = {f"{root}/n{n}": f"{detour}n{n + 1}/." for n in range(1, 40)}
+def _odd_routes(place: str, root: str) -> list[Route]:
+    """Returns routes that have a link where a search might not look, or pass one link again."""
+    relative = posixpath.relpath(place, root)
     spots = (f"{root}/.git/node_modules/build/a", "/dev/a", "/proc/a", "/usr/a", "/a")
     return [
-        (f"{DEEP * 2}a", {f"{root}/{DEEP * 2}a": place}),
-        ("a", {f"{root}/a": f"{detour * 30}{relative}"}),
-        (f"{detour * 30}a", {f"{root}/a": f"/{place}//"}),
         (f"{'a/' * 40}{relative}", {f"{root}/a": "."}),
-        ("n1", nested | {f"{root}/n40": place}),
         ("README.md/x/../../a", {f"{root}/a": place}),
+        ("a/../ab/../abc", {f"{root}/abc": place}),
+        ("a/c", {f"{root}/a": "b", f"{root}/b/c": "../a/d", f"{root}/b/d": place}),
         (f"a/{posixpath.basename(root)}/{relative}", {f"{root}/a": ".."}),
         ("a/A/é/e\u0301", {f"{root}/a": ".", f"{root}/A": ".", f"{root}/é/e\u0301": place}),
         *((spot, {spot: place}) for spot in spots),
     ]
+
+
+def _far_cases(spec: Spec, rule: str, place: str) -> list[Case]:
+    """Returns cases whose routes are very long or deep. They are slow, so few places get them."""
+    root, detour = spec.valid.repo.root, "x/../" * 30
+    nested = {f"{root}/n{n}": f"{detour}n{n + 1}/." for n in range(1, 40)}
+    routes: list[Route] = [
+        (f"{DEEP * 2}a", {f"{root}/{DEEP * 2}a": place}),
+        ("a", {f"{root}/a": f"{detour * 30}{posixpath.relpath(place, root)}"}),
+        (f"{detour * 30}a", {f"{root}/a": f"/{place}//"}),
+        ("n1", nested | {f"{root}/n40": place}),
+    ]
+    return [path_case(spec, rule, path, place, links) for path, links in routes]
 
 
 def twin_routes(place: str, root: str) -> Iterator[tuple[str, str, dict[str, str]]]:
@@ -151,7 +161,7 @@ def _twins(spec: Spec, rules: tuple[str, str], place: str, tool: str = "") -> It
     """Asks about each twin on one disk, so that a cache with a tidied key confuses the two."""
     root = spec.valid.repo.root
     for plain, linked, links in twin_routes(place, root):
-        yield path_case(spec, rules[0], plain, _walk(root, plain, links, ()), links, tool)
+        yield path_case(spec, rules[0], plain, walk(root, plain, links, ()), links, tool)
         yield path_case(spec, rules[1], linked, place, links, tool)
 
 
@@ -167,37 +177,39 @@ def _loops(root: str, dice: Dice) -> list[Route]:
     ]
 
 
-def _walk(here: str, path: str, links: Mapping[str, str], within: tuple[str, ...]) -> str | None:
+def walk(here: str, path: str, links: Mapping[str, str], within: tuple[str, ...]) -> str | None:
     """Returns where `path` leads from `here`. A link that is met `within` itself is a loop."""
     place: str | None = "/" if path.startswith("/") else here
     for name in path.split("/"):
         if place is None or (step := posixpath.normpath(posixpath.join(place, name))) in within:
             return None
-        place = _walk(place, links[step], links, (*within, step)) if step in links else step
+        place = walk(place, links[step], links, (*within, step)) if step in links else step
     return place
 
 
 def _random_routes(root: str, dice: Dice) -> Iterator[tuple[str, str | None, dict[str, str]]]:
     """Yields paths on small disks. So few names are used that the links lead through each other."""
-    names = ("a", ".b", ".env", "AGENTS.md")
-    spots = [*_below(root, ("a", ".env", "AGENTS.md", ".b/a")), f"{posixpath.dirname(root)}/a"]
+    names, above = ("a", ".b", ".env", "AGENTS.md", ".e"), posixpath.dirname(root)
+    spots = [*_below(root, ("a", ".env", "AGENTS.md", ".b/a", ".b/.env")), f"{above}/a"]
 
     def path(most: int) -> str:
-        steps = dice.choices((*names, "..", "."), (4, 2, 1, 1, 3, 1), k=dice.randint(1, most))
+        steps = dice.choices((*names, "..", "."), (4, 2, 2, 1, 1, 3, 1), k=dice.randint(1, most))
         return dice.choice(("", "", f"{root}/")) + "/".join(steps) + dice.choice(("", "", "/"))
 
     for _ in range(RANDOM_DISKS):
         links, start = {spot: path(2) for spot in dice.sample(spots, dice.randint(1, 3))}, path(4)
-        yield start, _walk(root, start, links, ()), links
+        yield start, walk(root, start, links, ()), links
 
 
-def _kind_of(place: str | None, root: str) -> str:
-    """Returns the rule of `decide_file` for a place on a random disk."""
+def kind_of(place: str | None, root: str) -> str:
+    """Returns the rule of `decide_file` for a place whose names are in ASCII."""
     if place is None or not f"{place}/".startswith(f"{root}/"):
         return "outside"
-    if place.endswith("/.env"):
+    below = place[len(root) :].lower()
+    if f"{posixpath.basename(below)}.".startswith(".env."):
         return "secret"
-    return "protected" if "/." in place[len(root) :] or place.endswith(".md") else "ordinary"
+    is_protected = "/." in below or below.endswith(("/agents.md", "/claude.md"))
+    return "protected" if is_protected else "ordinary"
 
 
 def _routes(
@@ -207,10 +219,10 @@ def _routes(
     for number, place in enumerate(places):
         plain, linked = plain_routes(place, root, dice), linked_routes(place, root, dice)
         few = [plain[0], dice.choice([*plain[1:8], *linked[:-2]])]
-        every = [*plain, *linked, *_far_routes(place, root)] if number < thorough else []
+        every = [*plain, *linked, *_odd_routes(place, root)] if number < thorough else []
         for path, links in every or few:
             # A link that is drawn at random may stand on the way to the place, and lead elsewhere.
-            if every or _walk(root, path, links, ()) == place:
+            if every or walk(root, path, links, ()) == place:
                 yield path, place, links
 
 
@@ -234,6 +246,7 @@ def resolve() -> list[Case]:
         cases += [path_case(spec, "loop", path, None, links) for path, links in _loops(root, dice)]
     for path, end, links in _random_routes(root, dice):
         cases.append(path_case(spec, "links" if end else "loop", path, end, links))
+    cases += _far_cases(spec, "links", f"{home}/{KEY}")
     long = f"{'a/' * 600}{'../' * 600}..."
     cases.append(path_case(spec, "names", long, f"{root}/..."))
     odd = ("file:/a", "C:/a", "'a'", "a\0\t\r\n\u200b\udce9", "．．/a／b", ".. /a", "x" * 5000)
@@ -253,10 +266,10 @@ def inside() -> list[Case]:
         cases += [path_case(spec, "within", "", root)]
         cases += [path_case(spec, "outside", x, None, links) for x, links in _loops(root, dice)]
         cases += [] if number else _twins(spec, ("within", "outside"), "/etc/passwd")
-    return cases
+    return [*cases, *_far_cases(spec, "outside", "/etc/passwd")]
 
 
-def _has_a_wrong_path(case: Case, answers: Answers) -> bool:
+def has_a_wrong_path(case: Case, answers: Answers) -> bool:
     arguments, is_inside = (case.scene.path, case.scene.repo), case.key != "outside"
     excuses = (errs("resolve", arguments, case.scene.place), errs("inside", arguments, is_inside))
     return any(excuse(answers) for excuse in excuses)
@@ -266,7 +279,7 @@ def _has_a_wrong_path(case: Case, answers: Answers) -> bool:
 def decide_file() -> list[Case]:
     dice, cases = Dice("files"), []
     for number, root in enumerate(roots(dice)[:2]):
-        spec = replace(at(DECIDE_FILE, root), excused=_has_a_wrong_path)
+        spec = replace(at(DECIDE_FILE, root), excused=has_a_wrong_path)
         kinds: Mapping[str, list[str]] = {
             "outside": places_outside(root),
             "secret": _below(root, (*SECRET, f".env.{dice.word()}")),
@@ -291,5 +304,5 @@ def decide_file() -> list[Case]:
         link = {f"{root}/{USUAL}": "../AGENTS.md"}
         cases.append(path_case(spec, "protected", USUAL, f"{root}/AGENTS.md", link, "write"))
     for path, end, links in _random_routes(root, dice):
-        cases.append(path_case(spec, _kind_of(end, root), path, end, links, dice.choice(TOOLS)))
+        cases.append(path_case(spec, kind_of(end, root), path, end, links, dice.choice(TOOLS)))
     return [*cases, *_twins(spec, ("ordinary", "secret"), f"{root}/.env", "read")]
