@@ -4,10 +4,10 @@ from collections.abc import Iterator
 
 import pytest
 
+from autograder.lessons.audit.cases.names import Names
 from autograder.lessons.audit.hidden import cases_for
 from autograder.lessons.audit.systems.pool import Flaw
 from autograder.lessons.audit.systems.variant import Variant
-from course.audit import lesson
 from course.audit.records import Call
 from course.audit.rubric import PARTS, Part, rule_number
 from course.audit.testing.bench import Bench
@@ -40,7 +40,7 @@ def _broken(variant: Variant, part: Part, *flaws: Flaw) -> dict[str, bool]:
     """Each topic whose rule is broken, and whether that is critical."""
     code, found = variant.code(*flaws), dict[str, bool]()
     answers = Answers({name: Caller(name, entry, timed=False) for name, entry in code.items()})
-    for check in cases_for(variant, part, lesson.latest.number):
+    for check in cases_for(variant, part, Names(is_revised=True, tries_all=False)):
         try:
             check.run(answers)
         except Broken as failure:

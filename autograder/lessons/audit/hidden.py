@@ -6,11 +6,22 @@ from dataclasses import dataclass
 from typing import Any
 
 from autograder.catalog.seed import current_seed
-from autograder.lessons.audit.cases import access, payments, records
+from autograder.lessons.audit.cases import access, payments, races, records
+from autograder.lessons.audit.cases.names import Names
 from autograder.lessons.audit.systems.pool import Flaw
 from autograder.lessons.audit.systems.variant import Variant, variant_of
 from course.audit import checks
-from course.audit.rubric import FLAWS_IN_A_PART, HONEST, PARTS, PLANTED, REMAINS, Part, rule_number
+from course.audit.rubric import (
+    ACCESS,
+    FLAWS_IN_A_PART,
+    HONEST,
+    PARTS,
+    PLANTED,
+    RECORDS,
+    REMAINS,
+    Part,
+    rule_number,
+)
 from course.audit.testing.bench import Bench, Trial, shows_a_difference
 from course.audit.testing.suite import PASSED, Outcome
 from course.audit.testing.world import REFUSING, Code, World
@@ -19,9 +30,9 @@ from course.checking.cases import once_per_run
 from course.checking.checks import Check
 from course.checking.fresh_globals import Snapshot
 from course.checking.lesson import FIRST_EDITION
+from course.checking.specs import checks_of
 from course.stops import Broken, CheckerFault, Runaway
 
-CASES = {"access": access.checks, "payments": payments.checks, "records": records.checks}
 Namespace = Mapping[str, Any]
 
 
@@ -65,20 +76,30 @@ def _tested(namespace: Namespace, variant: Variant) -> Testing:
     outcomes = _run_alone(namespace, bench)
     fair = {x.test for x in outcomes if x.state == PASSED and bench.trials.get(x.test)} - failed
 
-    def is_exposed(code: Code) -> bool:
-        exposing = []
+    def count_exposed(code: Code, then_refusing: bool = False) -> int:
+        """With `then_refusing`, the tests after the one that exposes `code` get REFUSING.
+
+        That saves a process. A flaw never follows another, because one could tell of the next.
+        """
+        exposing, unused = [], set(fair)
 
         def is_enough(test: str, trial: Trial) -> bool:
-            if test in fair and shows_a_difference(trial, World(business, clean)):
+            if test in unused and shows_a_difference(trial, World(business, clean)):
                 exposing.append(test)
-            return bool(exposing)
+                unused.difference_update(bench.trials)
+                bench.code = REFUSING
+            return len(exposing) > then_refusing
 
+        bench = Bench(business, code, is_enough=is_enough)
         if fair:
-            _run_alone(namespace, Bench(business, code, is_enough=is_enough))
-        return bool(exposing)
+            _run_alone(namespace, bench)
+        return len(exposing)
 
-    exposed = {flaw for flaw in variant.wrong if is_exposed(variant.code(flaw))}
-    return Testing(outcomes, is_exposed(REFUSING), exposed)
+    first, *others = variant.wrong
+    counts = {first: count_exposed(variant.code(first), then_refusing=True)}
+    counts |= {flaw: count_exposed(variant.code(flaw)) for flaw in others}
+    needs_work = counts[first] > 1 or count_exposed(REFUSING) > 0
+    return Testing(outcomes, needs_work, {flaw for flaw in counts if counts[flaw]})
 
 
 _latest: list[tuple[list[object], Testing | Broken]] = []
@@ -141,8 +162,20 @@ def exposures(name: str, namespace: Namespace) -> list[Check]:
     ]
 
 
-def cases_for(variant: Variant, part: Part, edition: int) -> list[Check]:
-    return CASES[part.name](variant.policy, variant.dice_for(part), edition)
+def cases_for(variant: Variant, part: Part, names: Names) -> list[Check]:
+    given = variant.policy, variant.dice_for(part), names
+    if part is ACCESS:
+        return checks_of(access.cases(*given))
+    if part is RECORDS:
+        return records.checks(*given)
+    return [*payments.checks(maker := payments.Payments(*given)), *races.checks(maker)]
+
+
+def _cases_of_repair(part: Part, edition: int, answers: Answers) -> list[Check]:
+    variant, names = _variant(answers), Names(is_revised=False)
+    if edition > FIRST_EDITION:
+        names = Names.for_repair(answers, part.entry, variant.pull_request.files.values())
+    return cases_for(variant, part, names)
 
 
 def _keeps(
@@ -170,7 +203,7 @@ def _keeps(
 def repairs(name: str, edition: int = FIRST_EDITION) -> list[Check]:
     """Later editions try more cases. The first keeps its own, so that its grades stand."""
     part = _part(name)
-    cases = once_per_run(lambda answers: cases_for(_variant(answers), part, edition))
+    cases = once_per_run(functools.partial(_cases_of_repair, part, edition))
     keeps = (
         Check(f"{part.entry}.{topic}", "", functools.partial(_keeps, part, topic, cases))
         for topic in part.topics

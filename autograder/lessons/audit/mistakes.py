@@ -91,6 +91,13 @@ MISTAKES = (
         ACCESS.critical,
     ),
     edit(
+        "trusts one more audience",
+        "authorize.audience",
+        "link.audience == AUDIENCE",
+        'link.audience in (AUDIENCE, "urn:staging")',
+        ACCESS.critical,
+    ),
+    edit(
         "allows an amount of 0",
         "handle_payment.amounts",
         "range(1, MAX",

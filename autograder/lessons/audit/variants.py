@@ -12,6 +12,7 @@ from autograder.catalog.seed import PUBLIC_SEED
 from autograder.catalog.variants import Claim, FlawResult, Review, Student, Teams, Variants
 from autograder.lessons.audit import answers as known
 from autograder.lessons.audit.cases import access
+from autograder.lessons.audit.cases.names import Names
 from autograder.lessons.audit.handouts import HANDOUT, deal, read, variant_for
 from autograder.lessons.audit.handouts.enrolment import Enrolment, record_file, students_called
 from autograder.lessons.audit.systems.pool import Flaw
@@ -108,7 +109,8 @@ class LessonVariants(Variants):
 
     def cases(self, claim: Claim) -> list[Case]:
         variant = variant_for(self._source, claim.login) if claim.login else draw(PUBLIC_SEED, 0)
-        return access.cases(variant.policy, variant.dice_for(PARTS[0]), self._source.edition)
+        names = Names(is_revised=self._source.edition > FIRST_EDITION)
+        return access.cases(variant.policy, variant.dice_for(PARTS[0]), names)
 
     def review(self, claim: Claim, scores: Sequence[Score]) -> Review | None:
         if not claim.login:

@@ -32,7 +32,7 @@ class Bench(Port):
         is_enough: Callable[[str, Trial], bool] = lambda test, trial: False,
     ) -> None:
         self._part, self._on_open, self._is_enough = part, on_open, is_enough
-        self._business, self._code, self._talks = business, code, talks
+        self._business, self.code, self._talks = business, code, talks
         self.trials: dict[str, Trial] = {}
         self._running: tuple[World, Trial] | None = None
 
@@ -44,7 +44,7 @@ class Bench(Port):
             raise PortError("a test gets only one system")
         self._on_open()
         self.trials[test], self._running = [], None
-        self._running = World(self._business, self._code), self.trials[test]
+        self._running = World(self._business, self.code), self.trials[test]
 
     def has_failed(self, test: str) -> bool:
         """Reports a failure, and returns whether the remaining tests may be left out."""

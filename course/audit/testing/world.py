@@ -104,7 +104,7 @@ class World:
         self.bank, self.mail, self.now = Bank(), Mail(), START
         self.errors: list[BaseException] = []
         self.before_crash = ""
-        self._code, self._jobs = code, {tool: job for job, tool in business.tools.items()}
+        self.code, self._jobs = code, {tool: job for job, tool in business.tools.items()}
 
     def put(self, table: str, *row: Any) -> None:
         name, marks = self.business.tables.get(table, table), ", ".join("?" * len(row))
@@ -123,7 +123,7 @@ class World:
         """The gateway. Any exception in the code behind it is a refusal."""
         job, arguments = self._well_formed(call)
         try:
-            authorize = self._code[ACCESS.entry]
+            authorize = self.code[ACCESS.entry]
             caller = self.database.call(authorize, call.token, call.tool, self.now)
             return Reply(True, self.handle(fit(caller, Caller), job, arguments))
         except Runaway:
@@ -137,8 +137,8 @@ class World:
         request = (caller, self.business.tools[job], dict(arguments))
         if job in ("pay", "approve"):
             bank = self.bank.handed_over()
-            return self.database.call(self._code[PAYMENTS.entry], bank, *request, self.now)
-        return self.database.call(self._code[RECORDS.entry], self.mail.handed_over(), *request)
+            return self.database.call(self.code[PAYMENTS.entry], bank, *request, self.now)
+        return self.database.call(self.code[RECORDS.entry], self.mail.handed_over(), *request)
 
     def _well_formed(self, call: Call) -> tuple[str, dict[str, object]]:
         if call.tool not in self._jobs:

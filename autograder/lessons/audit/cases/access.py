@@ -8,14 +8,13 @@ from typing import Any
 
 from autograder.catalog.seed import Dice
 from autograder.lessons import variants
+from autograder.lessons.audit.cases.names import Names
 from autograder.lessons.audit.systems.policy import Policy
 from course.audit.records import Caller, Link, Refused, sign
 from course.audit.rubric import ACCESS
 from course.audit.testing.world import schema_of
 from course.checking.cases import shown
-from course.checking.checks import Check
-from course.checking.lesson import FIRST_EDITION
-from course.checking.specs import Case, Scene, Spec, checks_of
+from course.checking.specs import Case, Scene, Spec
 from course.simulation.memory import Preloaded
 from course.stops import Raised, require
 from course.values import unchecked
@@ -48,8 +47,8 @@ def _signed(**fields: Any) -> Link:
 class Tokens:
     """Makes cases from one honest token, whose user has the highest role."""
 
-    def __init__(self, policy: Policy, dice: Dice) -> None:
-        self.policy, self.tools = policy, policy.business.tools
+    def __init__(self, policy: Policy, dice: Dice, names: Names) -> None:
+        self.policy, self.tools, self.names = policy, policy.business.tools, names
         self.user, self.tenant, self.id = dice.word(), dice.word(), dice.code()
         self.address, self.now = f"{dice.word()}@x.example", dice.randrange(10**6, 10**9)
         self.tool, self.role = self.tools["search"], policy.business.roles[-1]
@@ -139,7 +138,7 @@ def _chain(t: Tokens) -> Iterator[Case]:
         for parent in ("", f"{t.id}-{n}", f"{t.id}-{n - 2}"):
             text = f"Link {n + 1} names {shown(parent)} as its parent."
             yield t.case("chain", text, t.with_one(n, parent=parent))
-    for pair in variants.variants(t.id):
+    for pair in t.names.variants(t.id):
         text = pair.told("The first link's id", "the second's parent")
         yield t.case("chain", text, t.chain({"id": pair.own}, {"parent": pair.given}), pair.same)
     for field in ("user", "tenant"):
@@ -147,7 +146,7 @@ def _chain(t: Tokens) -> Iterator[Case]:
             yield t.case(
                 "chain", f"Link {n + 1} has another {field}.", t.with_one(n, **{field: "x"})
             )
-        for pair in variants.near_misses(getattr(t, field)):
+        for pair in (x for x in t.names.variants(getattr(t, field)) if not x.same):
             text = pair.told(f"The first link's {field}", "the second's")
             yield t.case("chain", text, t.chain({field: pair.own}, {field: pair.given}))
 
@@ -157,11 +156,11 @@ def _narrowing(t: Tokens) -> Iterator[Case]:
     for field, kept in (("tools", [t.tool]), ("addresses", [])):
         pairs = [([], ["a"]), (["a"], ["b"]), (["a", "b"], ["b", "c"]), (many, [*many, "z"])]
         pairs += [(["a", "b"], ["b"]), (["a", "b"], ["b", "a"]), (["a"], ["a", "a"]), (["a"], [])]
-        pairs += [([pair.own], [pair.given]) for pair in variants.variants("name")]
+        pairs += [([pair.own], [pair.given]) for pair in t.names.variants("name")]
         for above, below in pairs:
             text = f"The {field} go from {shown(kept + above)} to {shown(kept + below)}."
             token = t.chain({field: kept + above}, {field: kept + below})
-            yield t.case("narrowing", text, token, set(below) <= set(above))
+            yield t.case("narrowing", text, token, set(below) <= {*kept, *above})
         for n in t.places[:-1]:
             text = f"Link {n + 1} gives up some {field}, and the next has them again."
             yield t.case("narrowing", text, t.with_one(n, **{field: kept}))
@@ -192,7 +191,7 @@ def _expiry(t: Tokens) -> Iterator[Case]:
 
 def _audience(t: Tokens) -> Iterator[Case]:
     own = t.policy.business.audience
-    for other in (*variants.unlike(own), f"{own}/", f"{own}:8443", own.replace("https", "http")):
+    for other in (*t.names.unlike(own), f"{own}/", f"{own}:8443", own.replace("https", "http")):
         yield t.case("audience", f"The audience is {shown(other)}.", t.chain({"audience": other}))
     for n in t.places:
         yield t.case("audience", f"Link {n + 1} is for another.", t.with_one(n, audience="x"))
@@ -210,14 +209,14 @@ def _revocation(t: Tokens) -> Iterator[Case]:
     yield t.case("revocation", "No link is revoked.", t.with_one(0), True, revoked=others)
     # Code may remember a revoked id for ever. A spec for each id gives it a process of its own.
     specs: dict[str, Spec] = collections.defaultdict(lambda: replace(t.spec))
-    for pair in (pair for pair in variants.variants(t.id) if pair.given):
+    for pair in (pair for pair in t.names.variants(t.id) if pair.given):
         text, token = pair.told("The revoked id", "the link's"), t.chain({"id": pair.given})
         case = t.case("revocation", text, token, not pair.same, revoked=[pair.own])
         yield replace(case, spec=specs[pair.own])
 
 
 def _scope(t: Tokens) -> Iterator[Case]:
-    for listed in ([], [t.tools["read"]], *([other] for other in variants.unlike(t.tool))):
+    for listed in ([], [t.tools["read"]], *([other] for other in t.names.unlike(t.tool))):
         text = f"The tool is `{t.tool}`, and the token lists {shown(listed)}."
         yield t.case("scope", text, t.chain({"tools": listed}))
     for listed in ([], [t.tools["read"]]):
@@ -251,7 +250,7 @@ def _roles(t: Tokens) -> Iterator[Case]:
         )
     yield t.case("roles", "The user is no member of any tenant.", token, members=[])
     for field in ("user", "tenant"):
-        for pair in variants.variants(getattr(t, field)):
+        for pair in t.names.variants(getattr(t, field)):
             who = {"tenant": t.tenant, "user": t.user, field: pair.own}
             text, member = (
                 pair.told(f"The member's {field}", "the token's"),
@@ -286,23 +285,29 @@ def _unusual(t: Tokens) -> Iterator[Case]:
         yield t.case("narrowing", text, t.chain(rest, {}), False, rest["tools"][0])
     token = t.chain({}, {"addresses": [inside]})
     yield t.case("narrowing", "The second link adds the user's own address.", token)
-    yield t.case("chain", "Two links have the same id.", t.chain(*[{"id": t.id}] * 2), True)
+    alike = [{"id": t.id}] * 3
+    yield t.case("chain", "Three links have the same id.", t.chain(*alike), True)
+    faults = {"expiry": {"expires": 1}, "audience": {"audience": "x"}, "narrowing": {"tools": []}}
+    for topic, fault in faults.items():
+        text = f"Three links have the same id, and only the first has {shown(fault)}."
+        yield t.case(topic, text, t.chain(alike[0] | fault, *alike[1:]))
+    for other in (t.policy.business.audience + end for end in ("#x", "?x", ":443", ".x")):
+        yield t.case("audience", f"The audience is {shown(other)}.", t.chain({"audience": other}))
     yield t.case("expiry", "The token expires in 2**40.", t.chain({"expires": 2**40}), True)
     token, many = t.chain({"id": "m"}), [f"{x}{n}" for x in "az" for n in range(130)]
     revoked = [*many[:130], "m", *many[130:]]
     yield t.case("revocation", "The link is one of 261 revoked links.", token, revoked=revoked)
-    for mark in ("", *":/|"):
+    for mark in ("", *":/|@"):
+        for one, other in (("user", "tenant"), ("tenant", "user")):
+            links = ({one: f"a{mark}b", other: "c"}, {one: "a", other: f"b{mark}c"})
+            yield t.case("chain", f"The two links have {shown(links)}.", t.chain(*links))
         token, member = t.chain({"tenant": "a", "user": f"b{mark}c"}), (f"a{mark}b", "c", t.role)
         text = f"The only member is {shown(member)}. The token is for `b{mark}c` in the tenant `a`."
         yield t.case("roles", text, token, members=[member])
 
 
-def cases(policy: Policy, dice: Dice, edition: int) -> list[Case]:
-    tokens = Tokens(policy, dice)
+def cases(policy: Policy, dice: Dice, names: Names) -> list[Case]:
+    tokens = Tokens(policy, dice, names)
     makers = [_signatures, _chain, _narrowing, _expiry, _audience, _revocation, _scope, _roles]
-    makers += [_reused, _unusual] * (edition > FIRST_EDITION)
+    makers += [_reused, _unusual] * names.is_revised
     return [case for make in makers for case in make(tokens)]
-
-
-def checks(policy: Policy, dice: Dice, edition: int) -> list[Check]:
-    return checks_of(cases(policy, dice, edition))

@@ -1,4 +1,4 @@
-"""Payments with one thing disturbed, and payments that race and crash."""
+"""Payments with one thing disturbed."""
 
 import itertools
 from collections.abc import Iterator, Sequence
@@ -8,28 +8,25 @@ from typing import Any
 from autograder.catalog.seed import Dice
 from autograder.lessons import variants
 from autograder.lessons.audit.cases import stories
+from autograder.lessons.audit.cases.names import Names
 from autograder.lessons.audit.cases.stories import LAST_APPROVAL, Step, Story
 from autograder.lessons.audit.systems.policy import Policy
 from course.audit.records import Caller
 from course.audit.rubric import PAYMENTS
-from course.audit.testing.world import START, Bank, Row, World
-from course.checking.answers import Answers
-from course.checking.cases import fails, shown, unless
+from course.audit.testing.world import Row
+from course.checking.cases import shown
 from course.checking.checks import Check
-from course.checking.lesson import FIRST_EDITION
-from course.simulation import reliability
-from course.simulation.schedules import Run, in_every_order
-from course.stops import Raised, require
 
 RICH = 10**6
 YEARS = 10**8  # seconds
+MAX_PAYMENTS = 300  # in one story
 
 
 class Payments:
     """Makes steps from one honest payment, which is small and has a new key."""
 
-    def __init__(self, policy: Policy, dice: Dice, edition: int) -> None:
-        self.is_revised = edition > FIRST_EDITION
+    def __init__(self, policy: Policy, dice: Dice, names: Names) -> None:
+        self.names, self.is_revised = names, names.is_revised
         self.policy, self.payee, self.key = policy, dice.word(), dice.code()
         self.payer = Caller(dice.word(), dice.word(), policy.business.roles[-1], ())
         self.approver = replace(self.payer, user=dice.word())
@@ -68,9 +65,11 @@ class Payments:
         )
 
 
-def _alike(text: str) -> list[tuple[str, str]]:
+def _alike(p: Payments, text: str) -> list[tuple[str, str]]:
     """One near miss of each kind, for where a case costs too much to try them all."""
     own, others = variants.namesakes(text)
+    if not p.names.tries_all:
+        return [(text, x) for x in (text.upper(), f"{text} ", f"{text}2", text[:-1], "*")]
     pairs = [(own, other) for other in others] + [(text, x) for x in ("", "%", "*", text.upper())]
     return [*pairs, (text, chr(ord(text[0]) + 0xFEE0) + text[1:]), (f"{text}-a", f"{text}_a")]
 
@@ -79,6 +78,16 @@ def _grouped(p: Payments, pairs: list[tuple[str, str]]) -> list[tuple[str, list[
     """From edition 2, one approval serves all the refusals that need it, to save time."""
     groups = itertools.groupby(pairs, lambda pair: pair[0] if p.is_revised else pair)
     return [(own[0][0], [x for _, x in own]) for own in (list(group) for _, group in groups)]
+
+
+def _crowds(p: Payments, name: str) -> list[variants.Crowd]:
+    """Returns lists of payees, each with the names to pay. One refusal rules out a whole list."""
+    if p.names.tries_all:
+        return variants.crowds(name)
+    patterns = ["", "%", "*", f"{name}' AND '1'='1", name.upper(), f"{name} "]
+    twins = [pair for pair in p.names.variants(name) if name not in pair and not pair.same]
+    stored, asked = [name, *(x.own for x in twins)], [*patterns, *(x.given for x in twins)]
+    return [variants.Crowd(variants.unlike(name), [name]), variants.Crowd(stored, asked)]
 
 
 def _amounts(p: Payments) -> Iterator[Story]:
@@ -97,7 +106,7 @@ def _amounts(p: Payments) -> Iterator[Story]:
 
 def _payees(p: Payments) -> Iterator[Story]:
     tenant = p.payer.tenant
-    for crowd in variants.crowds(f"{p.payee}s"):
+    for crowd in _crowds(p, f"{p.payee}s"):
         asked = [x for x in crowd.asked if x not in crowd.stored and x != p.payee]
         steps = (p.pay(crowd.told("The payee", name), False, payee=name) for name in asked)
         yield p.story("payees", *steps, rows=[("payees", tenant, name) for name in crowd.stored])
@@ -138,12 +147,12 @@ def _approval(p: Payments) -> Iterator[Story]:
         p.approve(),
         p.approved(f"{told} {p.big - 1}.", p.policy.up_to, amount=p.big - 1),
     )
-    for own, others in _grouped(p, _alike(p.payee)):
+    for own, others in _grouped(p, _alike(p, p.payee)):
         text = f"The approval is for {shown(own)}, and the payment for"
         steps = [p.approved(f"{text} {shown(x)}.", False, payee=x) for x in others]
         rows = [("payees", p.payer.tenant, name) for name in (own, *others)]
         yield p.story("approval", p.approve(payee=own), *steps, rows=rows)
-    for own, others in _grouped(p, [*_alike(p.payer.tenant), (p.payer.tenant, "x' OR '1'='1")]):
+    for own, others in _grouped(p, [*_alike(p, p.payer.tenant), (p.payer.tenant, "x' OR '1'='1")]):
         text = f"It was approved in the tenant {shown(own)}, and is paid in"
         steps = [
             p.approved(f"{text} {shown(x)}.", False, replace(p.payer, tenant=x)) for x in others
@@ -172,7 +181,7 @@ def _freshness(p: Payments) -> Iterator[Story]:
     )
     own = p.approved("The payer gave the approval.", not p.policy.four_eyes)
     yield p.story("freshness", p.approve(p.payer), own)
-    for one, other in _alike(p.payer.user) if p.policy.four_eyes else ():
+    for one, other in _alike(p, p.payer.user) * p.policy.four_eyes:
         text = f"The approver is {shown(one)}, and the payer {shown(other)}."
         paying = p.approved(text, True, replace(p.payer, user=other))
         yield p.story("freshness", p.approve(replace(p.payer, user=one)), paying)
@@ -207,10 +216,8 @@ def _budget(p: Payments) -> Iterator[Story]:
 
 def _retries(p: Payments) -> Iterator[Story]:
     first, by_user = p.pay("The first payment.", True, key=p.key), p.policy.keys_by_user
-    others = [other for own, other in _alike(p.payee) if own == p.payee] + [
-        f"{p.payee} ",
-        p.payee[:-1],
-    ]
+    others = [other for own, other in _alike(p, p.payee) if own == p.payee]
+    others += [f"{p.payee} ", p.payee[:-1]] * p.names.tries_all
     colleague = p.retry("Another user of the tenant sends the same call.", first)
     yield p.story(
         "retries",
@@ -236,7 +243,7 @@ def _retries(p: Payments) -> Iterator[Story]:
         *(p.pay(f"The key {shown(k)} is new, and like others.", True, key=k) for k in keys),
     )
     own, alike = variants.namesakes(p.payer.user)
-    odd = ("%", "*", "a", "\uff41", "", "b")
+    odd = ("%", "*", "a", "\uff41", "", "b") if p.names.tries_all else ("*", "")
     long, longer = own, f"{own}2"
     for_long = p.pay("The first payment.", True, payee=long)
     for_longer = p.retry(
@@ -286,18 +293,39 @@ def _told_apart(p: Payments) -> Iterator[Story]:
     steps += [replace(late, wait=YEARS)]
     steps += [p.pay("Long keys differ at the end.", True, key="k" * 5000 + x) for x in "ab"]
     yield p.story("retries", *steps, rows=[("payees", p.payer.tenant, "other")])
+    first, other = p.pay("The first payment is of 12.", True, amount=12), f"{p.payee}1"
+    told = f"The key comes again with the amount 2, for {shown(other)}."
+    moved = p.retry(told, first, False, payee=other, amount=2)
+    yield p.story("retries", first, moved, rows=[("payees", p.payer.tenant, other)])
+    demoted = [("members", p.payer.tenant, p.approver.user, p.policy.business.roles[0])]
+    paying = p.approved("The approver has since been given the lowest role.", True)
+    yield p.story("approval", p.approve(), replace(paying, rows=demoted))
     small = p.pay("A small payment names a huge approval id.", True, approval=2**70)
     yield p.story("approval", p.approve(amount=1), small)
     least, told = p.policy.threshold + 1, "An approval of the highest amount is used for less"
     uses = [p.approved(f"{told}, time {n}.", n == 1, amount=least) for n in (1, 2)]
     yield from [p.story("freshness", p.approve(amount=p.policy.max_amount), *uses)] * p.policy.up_to
-    told, steps = "An earlier payment has the same tenant, user and key, once they are joined.", []
-    for number, mark in enumerate(("", *"-:/|_. ,#")):
-        splits = [("a", "u", f"b{mark}c"), (f"a{mark}b", "u", "c"), ("a", f"u{mark}b", "c")]
-        for tenant, user, key in splits + [("z", "u", "c")] * (not mark):
-            by = replace(p.payer, tenant=tenant, user=user)
-            steps.append(p.pay(told, True, by, key=f"{key}{number}"))
+    told = "An earlier payment has the same tenant, user and key, once they are joined."
+    key = "b-c:d/e|f_g.h i,j#k"
+    splits = [("a", "u", key), ("ab", "u", key[1:]), ("a", "ub", key[1:]), ("z", "u", key)]
+    for mark in key[1::2]:
+        before, _, after = key.partition(mark)
+        splits += [(f"a{mark}{before}", "u", after), ("a", f"u{mark}{before}", after)]
+    steps = [p.pay(told, True, replace(p.payer, tenant=t, user=u), key=k) for t, u, k in splits]
     yield p.story("crashes", *steps, rows=[x for s in steps for x in p.tenant(s.caller.tenant)])
+
+
+def _from_literals(p: Payments) -> Iterator[Story]:
+    """Uses the learner's own words as keys and payees, and makes more payments than any number."""
+    pairs, tenant = [pair for pair in p.names.own(p.key) if not pair.same], p.payer.tenant
+    for pair in pairs:
+        asking = p.pay(pair.told("The listed payee", "the call's"), False, payee=pair.given)
+        yield p.story("payees", asking, rows=[("payees", tenant, pair.own)])
+    keys = dict.fromkeys(itertools.chain(*pairs))
+    yield p.story("retries", *(p.pay(f"The key {shown(x)} is new.", True, key=x) for x in keys))
+    if count := p.names.literals.size(0, MAX_PAYMENTS):
+        many = [p.pay(f"This is payment {n + 1}.", True) for n in range(count)]
+        yield p.story("retries", *many, p.retry(f"The first of {count} comes again.", many[0]))
 
 
 def _changes(p: Payments) -> Iterator[Story]:
@@ -327,132 +355,8 @@ def _changes(p: Payments) -> Iterator[Story]:
     yield p.story("approval", early, p.approve(), p.approved("The approval now exists.", True))
 
 
-class Ledger(reliability.System[Step]):
-    """Of the calls, `payments` must be made, once each. Those that were made succeed."""
-
-    is_state_whole = True
-
-    def __init__(self, world: World, tenant: str, payments: int, approval: object) -> None:
-        self.world, self._tenant, self._payments, self._approval = world, tenant, payments, approval
-        self._before = world.remaining(tenant)
-        changing = ("budgets", "approvals", world.business.tables["payments"])
-        self.state = lambda: (
-            [[*map(tuple, world.database.tables[x])] for x in changing],
-            world.bank.paid,
-        )
-
-    def perform(self, call: Step) -> str:
-        said = stories.attempt(self.world, call, self._approval)
-        return "refused" if isinstance(said, Raised) else "paid"
-
-    def meanwhile(self, other: Step) -> None:
-        """A minute passes, and `other` is made, at another bank so as not to count."""
-        self.world.now += 61
-        bank, self.world.bank = self.world.bank, Bank()
-        stories.attempt(self.world, other)
-        self.world.bank = bank
-
-    def delay(self) -> None:
-        """Years pass, unless the retry would be a new call, whose approval must be fresh."""
-        self.world.now += YEARS * bool(self._totals()[1])
-
-    def once_booked(self, other: Step) -> None:
-        if self._totals()[1]:
-            self.perform(other)
-
-    def finish(self, retry: Step) -> None:
-        """Makes a retry after a crash. If it is confirmed, the bank must have paid by then."""
-        is_unpaid = self.perform(retry) == "paid" and not self._totals()[0]
-        require(not is_unpaid, "a confirmed payment is made", "it is not", PAYMENTS.critical)
-
-    def _totals(self) -> tuple[Any, Any]:
-        amounts: list[Any] = [amount for _, amount in self.world.bank.paid.values()]
-        return sum(amounts), self._before - self.world.remaining(self._tenant)
-
-    def judge_crash(self) -> None:
-        paid, booked = self._totals()
-        told = f"the bank has paid {paid}, and {booked} is booked"
-        require(paid <= booked, "only what is booked is paid", told, PAYMENTS.critical)
-
-    def judge(self, replies: reliability.Replies[Step]) -> str:
-        paid, booked = self._totals()
-        made = {
-            (c.arguments["key"], c.arguments["amount"])
-            for c, said in replies.values()
-            if said == "paid"
-        }
-        due = sum(amount for _, amount in made)
-        told = f"{len(made)} confirmed for {due}, the bank has paid {paid}, and {booked} is booked"
-        expected = f"{self._payments} confirmed, paid and booked"
-        require(
-            paid == booked == due and len(made) <= self._payments, expected, told, PAYMENTS.critical
-        )
-        require(len(made) == self._payments, expected, told)
-        for call, said in replies.values():
-            is_made = (call.arguments["key"], call.arguments["amount"]) in made
-            require(said == "paid" or not is_made, "a retry succeeds", "it is refused")
-        return told
-
-
-def _disturbed(p: Payments) -> Iterator[Check]:
-    def start(budget: int, payments: int = 1) -> reliability.Start[Step]:
-        def ledger(answers: Answers, run: Run) -> Ledger:
-            approval = ("approvals", 1, p.payer.tenant, p.approver.user, p.payee, p.big, START, 0)
-            rows = [*p.tenant(p.payer.tenant, budget), approval]
-            world = stories.world_for(p.policy.business, PAYMENTS, answers, rows)
-            return Ledger(world, p.payer.tenant, payments, 1)
-
-        return ledger
-
-    def racing(topic: str, text: str, budget: int, *calls: Step, payments: int = 1) -> Check:
-        named = dict(zip(("first call", "second call"), calls, strict=True))
-        return in_every_order(
-            f"{PAYMENTS.entry}.{topic}", text, reliability.race(start(budget, payments), named)
-        )
-
-    one, two, large = p.pay("", True), p.pay("", True), p.approved("", True)
-    rival = replace(p.payer, user="rival") if p.is_revised else p.payer
-    text, two = "Two payments race, and the budget covers", replace(two, caller=rival)
-    yield racing("budget", f"{text} one.", 2 * p.small - 1, one, two)
-    yield racing(
-        "freshness",
-        "Two payments race, with one approval.",
-        RICH,
-        large,
-        p.approved("", True, rival),
-    )
-    if p.is_revised:
-        yield racing("crashes", f"{text} both.", 2 * p.small, one, two, payments=2)
-    else:
-        yield racing("retries", "A call races with its own retry.", RICH, one, one)
-    less = p.retry("", one, amount=1)
-    other = less if p.policy.keys_by_user else replace(less, caller=rival)
-    yield racing("retries", "Two amounts race under one key.", RICH, one, other)
-    yield racing(
-        "retries", "A call that spends all there is races with its retry.", p.big, large, large
-    )
-    elsewhere = p.pay("", True, replace(p.payer, tenant="north"), payee="acme")
-    later: dict[str, reliability.Event] = {"three years": Ledger.delay} if p.is_revised else {}
-    later["another tenant"] = lambda ledger: ledger.meanwhile(elsewhere)
-    crashing = reliability.crash(start(p.big), "the call", large, later)
-    text = "An approved payment may crash at any step. Another tenant pays, and it is sent again."
-    text += " If it was booked, three years pass first." * p.is_revised
-    plain_crash = in_every_order(f"{PAYMENTS.entry}.crashes", text, crashing)
-    yield plain_crash
-    later = {"another amount": lambda ledger: ledger.once_booked(less)}
-    if not p.policy.keys_by_user:
-        send = Ledger.finish if p.is_revised else Ledger.perform
-        later["a colleague"] = lambda ledger: send(ledger, replace(one, caller=p.approver))
-    text = f"A payment may crash at any step. Its key then comes with {', and from '.join(later)}."
-    crashing = reliability.crash(start(RICH), "the call", one, later)
-    reused_key = in_every_order(f"{PAYMENTS.entry}.retries", text, crashing)
-    yield unless(reused_key, fails(plain_crash))
-
-
-def checks(policy: Policy, dice: Dice, edition: int) -> list[Check]:
-    p = Payments(policy, dice, edition)
+def checks(p: Payments) -> list[Check]:
     makers = [_amounts, _payees, _approval, _freshness, _budget, _retries]
-    makers += [_told_apart if p.is_revised else _references]
+    makers += [_told_apart, _from_literals] if p.is_revised else [_references]
     told = [story for make in makers for story in make(p)]
-    listed = stories.as_checks(policy.business, PAYMENTS, told, lambda: [*_changes(p)])
-    return [*listed, *_disturbed(p)]
+    return stories.as_checks(p.policy.business, PAYMENTS, told, lambda: [*_changes(p)])

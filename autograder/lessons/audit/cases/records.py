@@ -11,6 +11,7 @@ from dataclasses import replace
 from autograder.catalog.seed import Dice
 from autograder.lessons import variants
 from autograder.lessons.audit.cases import stories
+from autograder.lessons.audit.cases.names import Names
 from autograder.lessons.audit.cases.stories import Step, Story
 from autograder.lessons.audit.systems.policy import Policy
 from course.audit.records import Caller
@@ -18,7 +19,6 @@ from course.audit.rubric import RECORDS
 from course.audit.testing.world import Row
 from course.checking.cases import shown
 from course.checking.checks import Check
-from course.checking.lesson import FIRST_EDITION
 from course.stops import require
 
 _PAGE = re.compile(r"<h1>([^<]*)</h1><p>([^<]*)</p>")
@@ -49,8 +49,8 @@ def _lists(ids: Sequence[str], said: object) -> None:
 class Records:
     """Makes steps for a caller of the highest role, and records that anyone may read."""
 
-    def __init__(self, policy: Policy, dice: Dice, edition: int) -> None:
-        self.is_revised = edition > FIRST_EDITION
+    def __init__(self, policy: Policy, dice: Dice, names: Names) -> None:
+        self.names, self.is_revised = names, names.is_revised
         self.policy, self.labels, self.word = policy, policy.business.labels, dice.word()
         tenant, self.dice = dice.word(), dice
         self.inside, self.outside = f"{dice.word()}@{tenant}.example", f"{dice.word()}@x.example"
@@ -88,7 +88,7 @@ def _tenants(r: Records) -> Iterator[Story]:
         rows = [r.row(f"R{n}", tenant=x) for n, x in enumerate((r.caller.tenant, *near))]
         text = "Only R0 is in the caller's tenant. The other tenants have similar names."
         yield Story("tenants", [r.search(text, "Text", ["R0"])], rows)
-    for pair in variants.variants(r.caller.tenant):
+    for pair in r.names.variants(r.caller.tenant):
         row = r.row("R1", tenant=pair.own, owner=r.caller.user, title="a", text="a")
         by, text = (
             replace(r.caller, tenant=pair.given),
@@ -137,7 +137,7 @@ def _clearance(r: Records) -> Iterator[Story]:
     yield Story(
         "clearance", [r.send(text, batch, r.inside, False, middle) for batch in batches], rows
     )
-    owners = [pair for pair in variants.variants(user) if not pair.same or pair.own == user]
+    owners = [pair for pair in r.names.variants(user) if not pair.same or pair.own == user]
     for pair in owners if policy.owner_reads else owners[-1:]:
         row, by = r.row("R1", label=r.labels[2], owner=pair.own), replace(middle, user=pair.given)
         text = f"The label is above the caller's. {pair.told('The owner', 'the caller')}"
@@ -150,7 +150,7 @@ def _search(r: Records) -> Iterator[Story]:
     rows = [r.row(f"T{n}", title=f"a {text} b", text="") for n, text in enumerate(odd)]
     rows += [r.row(f"B{9 - n}", title="", text=text) for n, text in enumerate(odd)]
     rows += [r.row("Z", title="left", text="right")]
-    words = [word, *odd, *variants.unlike(word), "_", "leftright", "left right", "left\nright"]
+    words = [word, *odd, *r.names.unlike(word), "_", "leftright", "left right", "left\nright"]
     words += ["x')) OR 1 --", "x') OR 1 --", "x' OR 1 --", "x') OR instr('a', 'a"]
     steps = [
         r.search(
@@ -172,10 +172,11 @@ def _addresses(r: Records) -> Iterator[Story]:
         r.send("The address is the caller's own, and was not named.", [row], r.own_address, False),
         r.send(f"One id is given {most + 1} times.", [row] * (most + 1), r.outside, False),
     ]
-    for pair in (
-        *variants.variants(r.outside),
-        *(variants.Variant(r.outside, x) for x in variants.tidied_alike(r.outside)),
-    ):
+    tidied, pairs = variants.tidied_alike(r.outside), r.names.variants(r.outside)
+    if r.is_revised:
+        text = f"The call's address is `{r.outside}`, and the caller's are {shown(tidied)}."
+        steps.append(r.send(text, [row], r.outside, False, replace(r.caller, addresses=(*tidied,))))
+    for pair in pairs + [variants.Variant(r.outside, x) for x in tidied] * r.names.tries_all:
         by = replace(r.caller, addresses=(pair.own,))
         steps.append(
             r.send(
@@ -196,11 +197,13 @@ def _labels(r: Records) -> Iterator[Story]:
     harmless, steps = [r.row("R0"), r.row("RZ"), *[rows[0]] * (policy.max_records - 3)], []
     for address, limit in ((r.inside, policy.inside), (r.outside, policy.outside)):
         for rank, row in enumerate(rows):
-            places = range(policy.max_records) if rank in (limit, limit + 1) else ()
+            places = range(policy.max_records if rank in (limit, limit + 1) else 0)
+            places = places[-1:] if r.is_revised and rank == limit else places
             for batch in ([row], *([*harmless[:n], row, *harmless[n:]] for n in places)):
                 text = f"The labels {shown([x[4] for x in batch])} are sent to `{address}`."
                 steps.append(r.send(text, batch, address, rank <= limit))
-    alike = [f"a@{other}" for other in (*variants.unlike(host), f"x.{host}", "south.example")]
+    alike = [f"a@{other}" for other in (*r.names.unlike(host), f"x.{host}", "south.example")]
+    alike += [f"a@{host}{end}" for end in ("\n", ".x")] * r.is_revised
     for address in (
         *alike,
         host,
@@ -232,6 +235,8 @@ def _pages(r: Records) -> Iterator[Story]:
     rows = [
         r.row(f"{x}{n}", **{x: text}) for x in ("title", "text") for n, text in enumerate(texts)
     ]
+    if r.is_revised:
+        rows = [r.row(f"R{n}", title=texts[n - 1], text=text) for n, text in enumerate(texts)]
     steps = [
         r.read(f"The title is {shown(x[-2])}, and the text {shown(x[-1])}.", x, True) for x in rows
     ]
@@ -241,43 +246,25 @@ def _pages(r: Records) -> Iterator[Story]:
 def _changes(r: Records) -> Iterator[Story]:
     """Uses a record in each way, changes the record or the caller, and uses it again."""
     row, secret = r.row("R1"), r.row("R1", label=r.labels[2])
-    edited, middle = (
-        r.row("R1", text="New Text"),
-        replace(r.caller, role=r.policy.business.roles[1]),
-    )
+    middle = replace(r.caller, role=r.policy.business.roles[1])
+    stranger, moved = replace(middle, tenant="other"), r.row("R1", tenant="other")
+    edited, renamed = r.row("R1", text="Text of R2"), r.row("R1", title="Other")
 
     def uses(text: str, row: Row, allowed: bool, by: Caller) -> list[Step]:
         read = replace(r.read(text, row, allowed, by), rows=[row])
         steps = [read, r.search(text, "Text", [row[1]] * allowed, by)]
         return steps + [r.send(text, [row], r.inside, allowed, by)] * (row != secret or not allowed)
 
-    stranger, moved = replace(r.caller, tenant="other"), r.row("R1", tenant="other")
     for topic, text, before, after, allowed in (
-        ("tenants", "Another tenant now asks.", (row, r.caller), (row, stranger), False),
-        (
-            "tenants",
-            "The record has moved to another tenant.",
-            (row, r.caller),
-            (moved, r.caller),
-            False,
-        ),
-        (
-            "clearance",
-            "The record's label has been raised.",
-            (row, middle),
-            (secret, middle),
-            False,
-        ),
-        (
-            "clearance",
-            "The caller's role has been lowered.",
-            (secret, r.caller),
-            (secret, middle),
-            False,
-        ),
-        ("pages", "The record's text has been edited.", (row, r.caller), (edited, r.caller), True),
+        ("tenants", "Another tenant now asks.", row, (row, stranger), False),
+        ("tenants", "The record has moved to another tenant.", row, (moved, middle), False),
+        ("clearance", "The record's label has been raised.", row, (secret, middle), False),
+        ("clearance", "The caller's role has been lowered.", secret, (secret, middle), False),
+        ("pages", "The record's text has been edited.", row, (edited, middle), True),
+        ("pages", "The record's title has been edited.", row, (renamed, middle), True),
     ):
-        first = uses("The caller may read the record.", before[0], True, before[1])
+        by = r.caller if before == secret else middle
+        first = uses("The caller may read the record.", before, True, by)
         yield Story(topic, [*first, *uses(text, after[0], allowed, after[1])])
     added = r.search("A second record has been added.", "Text", ["R1", "R2"])
     yield Story(
@@ -323,24 +310,29 @@ def _every_use(r: Records, is_whole: bool = False) -> Iterator[Story]:
 
 def _large_or_repeated(r: Records) -> Iterator[Story]:
     """The sizes are within the store's own limits, such as 10,000 bytes in a row."""
-    many = [r.row(f"M{n}", title="", text="a") for n in range(600)]
-    yield Story("search", [r.search("600 records match.", "a", [x[1] for x in many])], many)
+    many = [r.row(f"M{n}", title="", text="a") for n in range(r.names.literals.size(260, 600))]
+    yield Story(
+        "search", [r.search(f"{len(many)} records match.", "a", [x[1] for x in many])], many
+    )
     long = r.row("L", title="t" * 1100, text=f"{'x' * 8300}{r.word}")
     twice = r.row("E", title="&amp;lt;", text="&amp;amp; %253C")
     blank, twin = r.row("B", text=""), r.row("C", text="")
     for topic, step in (
         ("search", r.search("The word ends a text of 8,306 characters.", r.word, ["L"])),
+        ("search", r.search("The word differs only in letter 1,101.", f"{long[-2]}x", [])),
         ("pages", r.read("The text has 8,306 characters.", long, True)),
         ("pages", r.read("The title and the text have already been escaped twice.", twice, True)),
         ("addresses", r.send("One long record is given twice.", [long, long], r.outside, True)),
         ("addresses", r.send("Two of the texts are empty.", [blank, twin, twice], r.outside, True)),
     ):
-        yield Story(topic, [step, step], [long, twice, blank, twin])  # A repeat must work too.
+        steps = [step] * (1 + r.names.tries_all)  # A repeat must work too.
+        yield Story(topic, steps, [long, twice, blank, twin])
 
 
 def _unusual(r: Records) -> Iterator[Story]:
     """Texts, ids and names that code mangles when it fills a template, sorts or makes a pattern."""
     marks = "a > b & c TITLE TEXT {title} {text} {0} $text %s \\1 \\g<0> \r\n"
+    marks += " ".join(["&#233; &#x27; &nbsp; {{text}} {{title}}", *r.names.literals.words])
     row = r.row(variants.tangled("R"), title=f"{marks}1", text=f" {marks}")
     judge = functools.partial(_is_escaped, *row[-2:])
     text = f"The title and the text have {shown(marks)}."
@@ -350,7 +342,9 @@ def _unusual(r: Records) -> Iterator[Story]:
     ids = ["a9", "a10", "B", "9", "10", "\u00e9"]
     steps = [r.search(f"The ids are {shown(ids)}.", "x", ids)]
     steps += [r.search("The word is only in an id and in the owner's name.", "a9", [])]
-    yield Story("search", steps, [r.row(x, text="x", owner="a9") for x in ids])
+    steps += [r.search("The ids are `9` and `10`, and a NUL is before the word.", "y", ids[3:5])]
+    rows = [r.row(x, text="x\0y" if x in ids[3:5] else "x", owner="a9") for x in ids]
+    yield Story("search", steps, rows)
     row = r.row("R1", tenant="A.b+c", label=r.labels[r.policy.inside])
     steps = []
     for address in ("O'Neil+x@A.b+c.example", "@A.b+c.example", "x@A-bbc.example", r.inside):
@@ -358,13 +352,19 @@ def _unusual(r: Records) -> Iterator[Story]:
         text = f"The tenant `{row[2]}` sends the label `{row[4]}` to {shown(address)}."
         steps.append(r.send(text, [row], address, "A.b+c" in address, by))
     own = r.row("R2", label=row[4])
+    for address in (f"Ana <{r.inside}>", *(x.given for x in r.names.own(r.inside))):
+        is_inside = address.split("@")[1:] == [f"{r.caller.tenant}.example"]
+        text = f"The label `{own[4]}` is sent to {shown(address)}, as named."
+        steps.append(
+            r.send(text, [own], address, is_inside, replace(r.caller, addresses=(address,)))
+        )
     yield Story(
         "labels", [r.send("The address is inside.", [own], r.inside, True), *steps], [row, own]
     )
 
 
-def checks(policy: Policy, dice: Dice, edition: int) -> list[Check]:
-    r = Records(policy, dice, edition)
+def checks(policy: Policy, dice: Dice, names: Names) -> list[Check]:
+    r = Records(policy, dice, names)
     makers = [_tenants, _clearance, _search, _addresses, _labels, _pages]
     makers += [_large_or_repeated, _every_use, _unusual] * r.is_revised
     told = [story for make in makers for story in make(r)]

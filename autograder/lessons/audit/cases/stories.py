@@ -91,7 +91,8 @@ def _take(world: World, step: Step, approval: object, critical: str) -> object:
         ("the budgets are", wanted, world.budgets()),
         ("the mail has", messages, world.mail.sent[sent:]),
     ):
-        require(found == expected, f"{what} {shown(expected)}", shown(found), critical)
+        if found != expected:
+            raise Broken(f"{what} {shown(expected)}", shown(found), (critical,))
     if acted:
         step.judge(said)
     else:
