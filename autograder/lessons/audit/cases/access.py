@@ -287,7 +287,11 @@ def _unusual(t: Tokens) -> Iterator[Case]:
     yield t.case("narrowing", "The second link adds the user's own address.", token)
     alike = [{"id": t.id}] * 3
     yield t.case("chain", "Three links have the same id.", t.chain(*alike), True)
-    faults = {"expiry": {"expires": 1}, "audience": {"audience": "x"}, "narrowing": {"tools": []}}
+    faults: dict[str, dict[str, Any]] = {
+        "expiry": {"expires": 1},
+        "audience": {"audience": "x"},
+        "narrowing": {"tools": []},
+    }
     for topic, fault in faults.items():
         text = f"Three links have the same id, and only the first has {shown(fault)}."
         yield t.case(topic, text, t.chain(alike[0] | fault, *alike[1:]))
