@@ -185,9 +185,11 @@ def verify() -> list[Case]:
     lives += [(0, LARGEST), (UNIX_TIME * 1000, LARGEST)]
     times = [{"now": UNIX_TIME, "warrant.issued": a, "warrant.expires": b} for a, b in lives]
     cases = [spec.refused("malformed", x) for x in garbled]
-    for other in _warrants(cast)[-2:]:
-        cases.append(spec.allowed("signature", {"warrant": other, "signed": other}))
-        cases += [spec.refused("signature", {path: other}) for path in ("warrant", "signed")]
+    ways = ("has a large grant", "has another `depth`, `max_depth` and `parent`")
+    for how, other in zip(ways, _warrants(cast)[-2:], strict=True):
+        whole = {"warrant": other, "signed": other}
+        cases.append(spec.allowed("signature", whole, f"The warrant {how}."))
+        cases += [spec.refused("signature", {x: other}, f"Only `{x}` {how}.") for x in whole]
     return cases + derive(
         spec,
         trusted,
