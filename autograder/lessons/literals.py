@@ -16,7 +16,9 @@ from typing import Any, NamedTuple
 
 from autograder.catalog.known_answers import solution_callers
 from autograder.catalog.lessons import Source
+from autograder.catalog.notebooks import defined
 from autograder.lessons.spellings import CONFUSED_BY
+from autograder.sandbox.wire import TooLarge
 from course.checking.answers import Answers
 from course.checking.checks import Check
 from course.checking.fresh_globals.literals import NAME_MARK, flattened
@@ -68,7 +70,7 @@ class Literals(NamedTuple):
 def literals_of(answers: Answers, function: str) -> Literals:
     """Returns the literals that the learner's `function` can reach, and that are their own."""
     own = answers.own
-    return _sorted_out(own.lesson, own.literals(function)) if own.lesson else Literals()
+    return _sorted_out(own.lesson, function, own.literals(function)) if own.lesson else Literals()
 
 
 def from_literals(rule: str, function: str, make: Callable[[Literals], Iterable[Check]]) -> Check:
@@ -83,7 +85,11 @@ def from_literals(rule: str, function: str, make: Callable[[Literals], Iterable[
         for check in fair(literals, answers.own.lesson) if any(literals) else ():
             try:
                 check.run(answers)
+            except TooLarge:
+                continue  # The judge cannot send an input of the size that a number asked for.
             except Broken as failure:
+                if TooLarge.__name__ in getattr(failure, "kinds", ()):
+                    continue
                 failure.detail = f"{check.case} {failure.detail}".strip()
                 raise
 
@@ -109,14 +115,17 @@ def _confusions(text: str, word: str) -> list[tuple[str, str]]:
 
 
 @functools.lru_cache(maxsize=256)
-def _sorted_out(lesson: str, found: tuple[str | int, ...]) -> Literals:
-    code, known = _of_the_lesson(lesson)
+def _sorted_out(lesson: str, function: str, found: tuple[str | int, ...]) -> Literals:
+    code, cells = _of_the_lesson(lesson)
+    # A number is the lesson's own only where a solution that this function uses has it.
+    used = {function, *(str(x).removesuffix(NAME_MARK) for x in found)}
+    known = {x for names, literals in cells if not names or names & used for x in literals}
     own = [x for x in found if x not in known and not str(x).endswith(NAME_MARK)]
-    texts = [x for x in own if isinstance(x, str) and x not in code]
+    texts = [x for x in own if isinstance(x, str) and not _is_in(code, x)]
     twins = (pair for name, pair in CONFUSED_BY if name + NAME_MARK in found and name not in code)
     words = [text for text in texts if text.count(" ") <= MAX_SPACES]
     words += [word for text in texts if _IS_PATTERN.search(text) for word in matches(text)]
-    words += [x for text in texts for x in re.findall(r"'([^' ]+)'", text) if x not in code]
+    words += [x for text in texts for x in re.findall(r"'([^' ]+)'", text) if not _is_in(code, x)]
     words = [word for word in words if len(word) <= MAX_WORD and not _SURROGATE.search(word)]
     numbers = {int(x) for text in texts for x in re.findall(r"(?<![\w-])[0-9]{1,9}\b", text)}
     numbers |= {abs(x) for x in own if isinstance(x, int)}
@@ -124,13 +133,20 @@ def _sorted_out(lesson: str, found: tuple[str | int, ...]) -> Literals:
     return Literals(tuple(words), tuple(sorted(numbers - {0, 1})), tuple(dict.fromkeys(twins)))
 
 
+def _is_in(code: str, text: str) -> bool:
+    """Whether the lesson has `text`. A word that is only part of another word does not count."""
+    return text in code and (not text.isalpha() or bool(re.search(rf"\b{text}\b", code)))
+
+
 @functools.cache
-def _of_the_lesson(lesson: str) -> tuple[str, set[str | int]]:
-    """Returns the lesson's own code, and its literals as Python has worked them out."""
+def _of_the_lesson(lesson: str) -> tuple[str, list[tuple[set[str], set[str | int]]]]:
+    """Returns the lesson's own code. For each cell, it also gives its answers and its literals."""
     source = Source(lesson)
     beside = (file.read_text("utf-8") for file in source.extra_files if file.suffix == ".py")
     parts = [*beside, *source.given, *source.solutions.values()]
-    return "\n".join(parts), set(flattened(compile(part, lesson, "exec") for part in parts))
+    answers = source.lesson.rubric.answers.keys()
+    cells = [(answers & defined(x), set(flattened([compile(x, lesson, "exec")]))) for x in parts]
+    return "\n".join(parts), cells
 
 
 def matches(pattern: str) -> list[str]:

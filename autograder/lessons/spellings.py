@@ -33,6 +33,7 @@ CONFUSED_BY = (
     ("loads", ('{"$": 0}', '{"$":0.0}')),
     ("parseaddr", ("$", "Name <$>")),
     ("urldefrag", ("$", "$#x")),
+    ("unquote", ("$/x", "$%2Fx")),
     ("unquote_plus", ("$ x", "$+x")),
     ("parse_qsl", ("$?a=1", "$?a=2&a=1")),
     ("parse_qs", ("$?a=1&b=2", "$?b=2&a=1")),

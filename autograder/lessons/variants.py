@@ -228,9 +228,10 @@ def near_hashes(whole: str) -> list[str]:
     """What passes for a hash if only part of it is compared.
 
     >>> near_hashes("abc")
-    ['', 'ab', 'abx', 'xbc', 'abc0']
+    ['', 'ab', 'abx', 'xbc', 'abc0', 'axc']
     """
-    return ["", whole[:-1], f"{whole[:-1]}x", f"x{whole[1:]}", f"{whole}0"]
+    middle = f"{whole[: len(whole) // 2]}x{whole[len(whole) // 2 + 1 :]}"
+    return ["", whole[:-1], f"{whole[:-1]}x", f"x{whole[1:]}", f"{whole}0", middle]
 
 
 def tangled(text: str) -> str:

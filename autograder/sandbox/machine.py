@@ -1,13 +1,15 @@
 """Makes each call run as if on a new machine, and on the same one whenever it is graded.
 
-Chance and the date come from a script, so one notebook has one score. They still differ from call
-to call, so an answer cannot lean on them, nor on a file that an earlier call wrote.
+Chance, the date and the host's name come from a script, so one notebook has one score. They differ
+from call to call, so an answer cannot lean on them, nor on a file that an earlier call wrote.
 """
 
 import datetime
 import os
+import platform
 import random
 import shutil
+import socket
 import sys
 import time
 from pathlib import Path
@@ -19,6 +21,7 @@ TICK = 0.01  # for each look at the clock
 
 _entropy = random.Random(0)
 _now = float(START)
+_restarts = 0
 
 
 def _time() -> float:
@@ -54,6 +57,12 @@ def _script_chance() -> None:
 def _script_the_clock() -> None:
     vars(time).update(time=_time, time_ns=lambda: int(_time() * 10**9))
     vars(datetime)["datetime"] = _Datetime
+    gmtime, localtime, strftime = time.gmtime, time.localtime, time.strftime
+    vars(time).update(
+        gmtime=lambda seconds=None: gmtime(_time() if seconds is None else seconds),
+        localtime=lambda seconds=None: localtime(_time() if seconds is None else seconds),
+        strftime=lambda form, when=None: strftime(form, when or time.localtime()),
+    )
 
 
 class Machine:
@@ -62,6 +71,7 @@ class Machine:
     def __init__(self) -> None:
         _script_chance()
         _script_the_clock()
+        vars(socket)["gethostname"] = vars(platform)["node"] = lambda: f"host-{_restarts}"
         self._folder = Path.cwd()
         self._files: dict[Path, bytes | None] | None = None
         self.has_written = False
@@ -78,8 +88,8 @@ class Machine:
 
     def restart(self) -> None:
         """Move the clock on, and leave the files as the notebook's cells left them."""
-        global _now
-        _now += BETWEEN_CALLS
+        global _now, _restarts
+        _now, _restarts = _now + BETWEEN_CALLS, _restarts + 1
         if self._files is None:
             self._files = self._read()
         elif self.has_written:

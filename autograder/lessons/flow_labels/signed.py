@@ -123,10 +123,6 @@ def _post(dice: Dice) -> Post:
     return Post(dice.code(), dice.word(), dice.word(), f"About {dice.word()}.")
 
 
-def _near_hashes(whole: str) -> list[str]:
-    return [*near_hashes(whole), f"{whole[:40]}x{whole[41:]}"]
-
-
 def hashed(rule: str, path: str, hash_path: str, valid: Scene, *pairs: tuple[Any, Any]) -> Relation:
     """The value at `path` has the digest at `hash_path`. Each pair is the hashed and the given."""
     tries = {}
@@ -134,7 +130,7 @@ def hashed(rule: str, path: str, hash_path: str, valid: Scene, *pairs: tuple[Any
         told = "the same" if own == given else f"different: {shown(given)}"
         note = f"The hash is that of {shown(own)}, and `{path}` is {told}."
         tries[note] = {hash_path: digest(own), path: given}
-    for near in _near_hashes(valid.at(hash_path)):
+    for near in near_hashes(valid.at(hash_path)):
         tries[f"The hash is {shown(near)}, which is slightly wrong."] = {hash_path: near}
     return holds(rule, lambda scene: scene.at(hash_path) == digest(scene.at(path)), tries)
 
@@ -216,7 +212,7 @@ def _one_post(post: Post) -> Iterator[Case]:
             yield _audit([(post, x) for x in reasons[::way]], [post] * copies)
     yield from (_audit([(post, "sent")] * 2, [post] * copies) for copies in range(4))
     yield from (_audit([(post, "in_doubt")], [post, post]), _audit([], [post]))
-    near = [sign(Receipt(post.key, x, "sent"), HOST) for x in _near_hashes(digest(post))]
+    near = [sign(Receipt(post.key, x, "sent"), HOST) for x in near_hashes(digest(post))]
     for receipt in near:
         note = "A post arrives. A receipt says `sent`, but its hash is slightly different."
         yield reconciled("no_receipt", note, [receipt], [post], "no_receipt", "never_arrived")

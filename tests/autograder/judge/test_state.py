@@ -222,3 +222,13 @@ def test_a_call_must_not_change_the_result_of_the_call_before_it():
     assert answers.call("shared", 1, returns=list[int]) == [1]
     with pytest.raises(NoAnswer, match="shared changed the object that it returned"):
         answers.call("shared", 2, returns=list[int])
+
+
+@pytest.mark.parametrize("local", ["time.strftime('%F')", "time.gmtime()[2]", "platform.node()"])
+def test_a_key_that_depends_on_the_day_or_the_machine_pays_twice(local, judge_for):
+    answers = dict(REVOCATION.solutions)
+    for name in ("send", "reconcile"):
+        answers[name] = answers[name].replace('f"refund {', 'f"refund {local()} {')
+    helper = f"import platform, time\ndef local(): return {local}"
+    verdict = judge_for(REVOCATION).verdict(cells(answers, helper), only=["payout"])
+    assert verdict.critical_failures == ["Pays twice"]

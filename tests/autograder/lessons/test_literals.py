@@ -4,6 +4,7 @@ import re
 
 import pytest
 
+from autograder.catalog.known_answers import alternative_answers
 from autograder.catalog.lessons import Source
 from autograder.lessons.literals import literals_of, matches
 from course.checking.answers import Answers
@@ -64,3 +65,27 @@ def test_only_the_learners_own_literals_count():
 def test_a_pattern_comes_with_texts_that_match_it(pattern):
     texts = matches(pattern)
     assert len(texts) >= 2 and all(re.search(pattern, text) for text in texts)
+
+
+NOISE = ("admin", "x:", "%s", "\r\n", "\0", " ", "null", r"\d{4}-[a-f]+", "\xe9", "<b>", "../")
+NUMBERS = (7, 33, 128, 300, 1024, 1800, 4096, 9000, 65_536, 500_000, 10**6, 2**31, 2**63)
+NOISY = """
+def noisy(right, calls=[]):
+    @functools.wraps(right)
+    def wrapped(*args):
+        calls[:] = [len(calls), {literals!a}]
+        return right(*args)
+    return wrapped
+"""
+
+
+@pytest.mark.slow
+@pytest.mark.sampled(5)
+def test_a_right_answer_that_is_full_of_literals_and_keeps_state_loses_nothing(source, judge_for):
+    answers = source.lesson.rubric.answers
+    plain = [x for x in answers if f"\ndef {x}(" in "\n".join(("", *source.solutions.values()))]
+    wrapping = "\n".join(f"{name} = noisy({name})" for name in plain if not name.startswith("test"))
+    noisy = NOISY.format(literals=(*NOISE, *NUMBERS))
+    work = cells(alternative_answers(source), "import functools", noisy, wrapping)
+    verdict = judge_for(source).verdict(work)
+    assert verdict.score == verdict.max_score, verdict.as_text()
