@@ -46,11 +46,12 @@ class Remote:
         self._process = contextlib.ExitStack()
         self._channel: wire.Channel | None = None
         self._midway = False
+        self._has_seen_cases = False
         self._starts = 0
         self._scratch, self._exchanges = "", itertools.count()
 
     def close(self) -> None:
-        self._channel, self._midway = None, False
+        self._channel, self._midway, self._has_seen_cases = None, False, False
         self._process.close()
 
     def function(self, name: str) -> Caller:
@@ -149,7 +150,7 @@ class Remote:
         return message
 
     def call(self, name: str, args: tuple[object, ...], number: int, process: int) -> object:
-        if name == SUITE:  # Only a new process keeps tests from remembering an earlier run.
+        if name == SUITE and self._has_seen_cases:  # Or the tests could remember an earlier run.
             self.close()
             self._starts -= 1
         return self._ask(name, "call", args, number, process)
@@ -187,6 +188,7 @@ class Remote:
 
     def _ask(self, name: str, verb: str, args: object, number: int, process: int) -> object:
         self.load()
+        self._has_seen_cases |= bool(args)
         self._budget.start(CALL_SECONDS * (calls := allowance(name)))
         ports = _Ports()
         try:

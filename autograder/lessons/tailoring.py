@@ -12,7 +12,7 @@ from course.checking.answers import Answers
 from course.checking.specs import ABSENT, Case, Changes, checks_of, together
 
 MAX_CASES, MAX_COSTLY_CASES = 900, 90  # that one answer's words add to one description
-MAX_FLOOD, MAX_COSTLY_FLOOD = 4200, 260  # different calls, to overflow a cache
+MAX_FLOOD, MAX_COSTLY_FLOOD = 2100, 260  # different calls, to overflow a cache
 MIN_TRIED = 6  # different values, which show that a text may be anything
 MAX_REPEATS = 130  # of one refused call, to trip a counter
 

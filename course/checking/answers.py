@@ -14,7 +14,7 @@ from typing import Any
 from course.checking.fresh_globals import Process, Snapshot, set_aside
 from course.checking.fresh_globals.literals import literals_in
 from course.checking.fresh_globals.ownership import is_learners
-from course.checking.fresh_globals.reuse import ResultChanged
+from course.checking.fresh_globals.reuse import ResultChanged, refilled
 from course.checking.timer import with_time_limit
 from course.display.notebook import as_it_stands
 from course.stops import Broken, NoAnswer, Raised, Stop, Unwritten
@@ -23,6 +23,7 @@ from course.values import TypeMismatch, Value, brief, fit, plain, type_name
 UNDEFINED = "<undefined>"
 MAX_BATCH = 10_000
 MAX_TESTS = 40
+WATCHED_CALLS = 12  # of a function, to see whether it changes its arguments
 STILL_A_STUB = (
     "{0} still raises NotImplementedError. Write your answer in the cell that has `def {0}`, "
     "delete the `raise` line, and run that cell."
@@ -77,6 +78,7 @@ class Caller:
         self._function = function
         self._snapshot = snapshot
         self._keeps_state = False
+        self._calls = itertools.count()
         self._run = functools.partial(with_time_limit, name) if timed else operator.call
 
     @property
@@ -90,7 +92,7 @@ class Caller:
 
     @property
     def keeps_state(self) -> bool:
-        """Whether a call has left something that a later call in the same process would find."""
+        """Whether a call has changed a variable or an argument, which a later call would find."""
         return self._keeps_state
 
     def literals(self) -> tuple[str | int, ...]:
@@ -112,10 +114,13 @@ class Caller:
 
     def _call_afresh(self, args: tuple[object, ...], number: int) -> object:
         snapshot = self._snapshot or Snapshot(self._function)
+        # Copying costs time, so only the first calls, and one call of each batch, are watched.
+        is_watched = next(self._calls) < WATCHED_CALLS or number % MAX_BATCH == 1
+        before = refilled(None, args) if is_watched else args
         try:
             return snapshot.call(args, number, self._run)
         finally:
-            self._keeps_state |= snapshot.keeps_state
+            self._keeps_state |= snapshot.keeps_state or before != args
 
     def _call_in(self, process: Process, args: tuple[object, ...], number: int) -> object:
         if self.name not in process.snapshots:

@@ -17,7 +17,7 @@ PRINTED_CHARACTERS = 1000
 MAX_STEPS_TOLD = 5
 KEEPS_STATE = (
     "Your code passes this check when each call has a new process. It fails when one process "
-    "serves the calls, because it keeps something from an earlier call."
+    "serves the calls, because it keeps something from an earlier call, or changes an argument."
 )
 
 

@@ -13,8 +13,8 @@ LONG_LIVED_RULE = (
     "does. Your code must be right in both ways. You may save a result to reuse later, which is "
     "called a cache. A result can depend on inputs such as the user, the time and the stored data. "
     "If any input has changed, compute the result again. A caller may change a list, a set or a "
-    "dictionary and pass the same object again, so a cache must save a copy of it. A caller may "
-    "also keep your result, so never change a result after you return it."
+    "dictionary and pass the same object again, so a cache must save a copy of it. The caller "
+    "goes on using its objects, so do not change an argument, or a result that you have returned."
 )
 
 

@@ -16,7 +16,7 @@ from typing import Any
 
 from course.checking.fresh_globals.places import Place
 from course.checking.fresh_globals.reach import Reach
-from course.checking.fresh_globals.reuse import ResultChanged, refilled
+from course.checking.fresh_globals.reuse import KeptObjects
 from course.values import plain
 
 _Contents = list[tuple[Place, list[Any]]]
@@ -94,16 +94,13 @@ class Process:
 
     Calls that overlap do not see each other's changes, so a lock cannot stop a race from being
     explored. The changes of a call that crashes are lost.
-
-    Each function is given the objects of its last call again, with new contents. Its last result
-    is kept too, and the next call must leave that result as it is.
     """
 
     def __init__(self) -> None:
         self.snapshots: dict[str, Snapshot] = {}
         self._before: _Contents = []
         self._left: _Contents = []
-        self._last_calls: dict[str, tuple[object, object]] = {}  # the arguments and the result
+        self._objects: dict[str, KeptObjects] = {}
 
     def add(self, name: str, snapshot: Snapshot) -> None:
         self.snapshots[name] = snapshot
@@ -116,7 +113,8 @@ class Process:
         _running.append(self._before)
         has_finished = True
         try:
-            return self._call_with_old_objects(name, args, number, run)
+            call = functools.partial(self.snapshots[name].call_in_place, number=number, run=run)
+            return self._objects.setdefault(name, KeptObjects()).call(call, args)
         except BaseException as error:
             has_finished = isinstance(error, Exception)
             raise
@@ -124,18 +122,6 @@ class Process:
             changes = _restore(_running.pop())
             if has_finished:
                 self._left = changes
-
-    def _call_with_old_objects(self, name: str, given: object, number: int, run: Any) -> Any:
-        # They are taken out, so that a call which overlaps this one gets objects of its own.
-        old_args, old_result = self._last_calls.pop(name, (None, None))
-        args = refilled(old_args, given)
-        as_it_was = refilled(None, old_result)
-        result = self.snapshots[name].call_in_place(args, number, run)
-        # An answer may change an argument and return it. That object is then our own to reuse.
-        if [old_result] != [as_it_was] and args == given:
-            raise ResultChanged
-        self._last_calls[name] = args, result
-        return refilled(None, plain(result))
 
 
 _running: list[_Contents] = []  # what the running call found, if there is such a call

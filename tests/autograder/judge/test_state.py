@@ -232,3 +232,18 @@ def test_a_key_that_depends_on_the_day_or_the_machine_pays_twice(local, judge_fo
     helper = f"import platform, time\ndef local(): return {local}"
     verdict = judge_for(REVOCATION).verdict(cells(answers, helper), only=["payout"])
     assert verdict.critical_failures == ["Pays twice"]
+
+
+@pytest.mark.parametrize(
+    ("function", "parameters", "change"),
+    [
+        ("permits", "grant, call", "grant.pop(call.tool, None)"),
+        ("permits", "grant, call", "call.args.clear()"),
+        ("verify", "warrant, trusted, now", "trusted.discard(warrant.issuer)"),
+    ],
+)
+def test_an_answer_must_not_change_its_arguments(function, parameters, change, judge_for):
+    changing = f"right = {function}\ndef {function}({parameters}):\n"
+    changing += f"    decision = right({parameters})\n    {change}\n    return decision"
+    verdict = judge_for(WARRANTS).verdict(cells(WARRANTS.solutions, changing))
+    assert verdict.score < verdict.max_score and "changes an argument" in verdict.as_text()
