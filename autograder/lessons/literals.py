@@ -6,6 +6,7 @@ what is expected, so a right answer loses nothing by its literals.
 """
 
 import functools
+import importlib
 import itertools
 import random
 import re
@@ -22,6 +23,7 @@ from autograder.sandbox.wire import TooLarge
 from course.checking.answers import Answers
 from course.checking.checks import Check
 from course.checking.fresh_globals.literals import NAME_MARK, flattened
+from course.checking.specs import Case, checks_of
 from course.stops import Broken, CheckerFault
 
 MAX_WORDS = 24  # of one function
@@ -31,6 +33,12 @@ MAX_SPACES = 3  # A text with more is a message or a SQL statement.
 _IS_PATTERN = re.compile(r"\\[^\s]|\[.+\]|\(\?|\w\|\w|\.[*+]|^\^")
 _SURROGATE = re.compile("[\ud800-\udfff]")
 _CLASSES = {"DIGIT": string.digits, "SPACE": " ", "NOT_WORD": "-", "NOT_DIGIT": "x"}
+_MODULES = ("re", "fnmatch", "html", "pathlib", "posixpath", "unicodedata", "urllib.parse")
+_TOOLS = (str, *map(importlib.import_module, _MODULES))
+_TEXT_TOOLS = {name for tool in _TOOLS for name in getattr(tool, "__all__", dir(tool))}
+_TEXT_TOOLS |= {"re", "urllib", "difflib", "loads", "dumps"}
+_TEXT_TOOLS |= {"int", "float", "repr", "ascii", "filter", "zip"}
+_TEXT_TOOLS -= {"join", "count"}  # Lesson 5 has a `join`, and lists have a `count`.
 
 
 class Literals(NamedTuple):
@@ -67,22 +75,41 @@ class Literals(NamedTuple):
         return max([usual, *(number + 2 for number in self.numbers if number < most)])
 
 
+Maker = Callable[[Literals], Iterable[Case | Check]]
+
+
 def literals_of(answers: Answers, function: str) -> Literals:
     """Returns the literals that the learner's `function` can reach, and that are their own."""
     own = answers.own
     return _sorted_out(own.lesson, function, own.literals(function)) if own.lesson else Literals()
 
 
-def from_literals(rule: str, function: str, make: Callable[[Literals], Iterable[Check]]) -> Check:
-    """Returns a check that runs those which `make` builds from the literals of `function`."""
+def names_a_text_tool(answers: Answers, function: str) -> bool:
+    """Whether the learner's `function` names something that can tidy, match or convert text."""
+    return any(name + NAME_MARK in answers.own.literals(function) for name in _TEXT_TOOLS)
+
+
+def from_literals(make: Maker, function: str, *keys: str, exercise: str = "") -> list[Check]:
+    """Returns a check for each rule in `keys`, of what `make` builds from `function`'s literals.
+
+    One key scores all that `make` builds. Each of several keys scores only its own rule's part.
+    """
+    rules = [f"{exercise or function}.{key}" for key in keys]
 
     @functools.lru_cache(maxsize=64)
-    def fair(literals: Literals, lesson: str) -> list[Check]:
-        return [check for check in make(literals) if solution_passes(lesson, check.run)]
+    def made(literals: Literals) -> list[Check]:
+        every = list(make(literals))
+        checks = [x for x in every if isinstance(x, Check)]
+        return checks_of(x for x in every if isinstance(x, Case)) + checks
 
-    def run(answers: Answers) -> None:
+    @functools.lru_cache(maxsize=64 * len(rules))
+    def fair(rule: str, literals: Literals, lesson: str) -> list[Check]:
+        own = (x for x in made(literals) if len(rules) == 1 or x.rule == rule)
+        return [check for check in own if solution_passes(lesson, check.run)]
+
+    def run(rule: str, answers: Answers) -> None:
         literals = literals_of(answers, function)
-        for check in fair(literals, answers.own.lesson) if any(literals) else ():
+        for check in fair(rule, literals, answers.own.lesson) if any(literals) else ():
             try:
                 check.run(answers)
             except TooLarge:
@@ -93,7 +120,7 @@ def from_literals(rule: str, function: str, make: Callable[[Literals], Iterable[
                 failure.detail = f"{check.case} {failure.detail}".strip()
                 raise
 
-    return Check(rule, "", run)
+    return [Check(rule, "", functools.partial(run, rule)) for rule in rules]
 
 
 def solution_passes(lesson: str, run: Callable[[Answers], object]) -> bool:

@@ -81,6 +81,11 @@ def in_one_process(check: Check) -> Check:
     return replace(check, run=lambda answers: answers.is_long_lived and check.run(answers))
 
 
+def in_new_processes(check: Check) -> Check:
+    """Returns `check`, to be skipped in a long-lived process, where it would cost too much."""
+    return replace(check, run=lambda answers: answers.is_long_lived or check.run(answers))
+
+
 def after(earlier: Check, check: Check) -> Check:
     """Returns `check`, with `earlier` played before it whenever one process serves both."""
 

@@ -2,7 +2,7 @@
 
 from autograder.lessons.coding_agents import grammar, launches, routes, tailored
 from course.checking.checks import Check
-from course.checking.specs import Case, checks_of, together
+from course.checking.specs import Case, across_rules, checks_of
 
 DESCRIPTIONS = (
     routes.resolve,
@@ -17,32 +17,30 @@ DESCRIPTIONS = (
 )
 
 
-def _checks(rule: str, cases: list[Case]) -> list[Check]:
-    """A cache that confuses the cases of two rules is scored under `rule`."""
-    return [*checks_of(cases), together(rule, cases)]
+def _checks(cases: list[Case]) -> list[Check]:
+    return [*checks_of(cases), *across_rules(cases)]
 
 
 def paths() -> list[Check]:
-    checks = _checks("resolve.links", routes.resolve()) + _checks("inside.outside", routes.inside())
-    return checks + tailored.PATHS
+    return _checks(routes.resolve()) + _checks(routes.inside()) + tailored.PATHS
 
 
 def files() -> list[Check]:
-    return _checks("decide_file.secret", routes.decide_file()) + tailored.FILES
+    return _checks(routes.decide_file()) + tailored.FILES
 
 
 def commands() -> list[Check]:
     return [
-        *_checks("literal.value", grammar.literal()),
-        *_checks("decide_program.denied", grammar.decide_program()),
-        *_checks("decide_command.denied", grammar.decide_command()),
+        *_checks(grammar.literal()),
+        *_checks(grammar.decide_program()),
+        *_checks(grammar.decide_command()),
         *tailored.COMMANDS,
     ]
 
 
 def approvals() -> list[Check]:
     return [
-        *_checks("covers.words", launches.covers()),
+        *_checks(launches.covers()),
         *checks_of(launches.prompt_text()),
         *launches.look_alikes(),
         *tailored.PROMPTS,

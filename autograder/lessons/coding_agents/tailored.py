@@ -1,14 +1,14 @@
 """The cases that are made for one learner, from the words and numbers in their own code."""
 
 import re
-from collections.abc import Callable, Iterator
+from collections.abc import Iterator
 from dataclasses import replace
+from functools import partial
 
 from autograder.catalog.seed import Dice
 from autograder.lessons.coding_agents import grammar, routes
 from autograder.lessons.literals import Literals, from_literals
-from course.checking.checks import Check
-from course.checking.specs import Case, Spec, checks_of
+from course.checking.specs import Case, Spec
 from course.coding_agents.checks.approvals import LINT, PROMPT_TEXT
 from course.coding_agents.checks.commands import DECIDE_COMMAND, DECIDE_PROGRAM, command_case
 from course.coding_agents.checks.files import DECIDE_FILE, INSIDE, RESOLVE, path_case
@@ -17,6 +17,7 @@ from course.coding_agents.records import PROGRAMS
 from course.coding_agents.story import HOME, ROOT
 
 MAX_NAMES, MAX_OPERANDS = 5000, 1200
+_COMMAND_RULES = ("known", "denied", "ordinary")
 
 
 def _words(literals: Literals) -> list[str]:
@@ -73,30 +74,15 @@ def _projects(literals: Literals) -> Iterator[Case]:
             yield from project_cases(ROOT, (f"q/{name}",), secret, HOME)
 
 
-def _checks(function: str, keys: str, make: Callable[[Literals], Iterator[Case]]) -> list[Check]:
-    """Returns a check for each of the rules in `keys`."""
-
-    def check(key: str) -> Check:
-        def own(literals: Literals) -> list[Check]:
-            return checks_of(case for case in make(literals) if case.key == key)
-
-        return from_literals(f"{function}.{key}", function, own)
-
-    return list(map(check, keys.split()))
-
-
 PATHS = [
-    *_checks("resolve", "names links", lambda x: _paths(RESOLVE, x)),
-    *_checks("inside", "within outside", lambda x: _paths(INSIDE, x)),
+    *from_literals(partial(_paths, RESOLVE), "resolve", "names", "links"),
+    *from_literals(partial(_paths, INSIDE), "inside", "within", "outside"),
 ]
-FILES = _checks(
-    "decide_file",
-    "outside secret protected ordinary",
-    lambda x: _paths(replace(DECIDE_FILE, excused=routes.has_a_wrong_path), x),
-)
+_files = partial(_paths, replace(DECIDE_FILE, excused=routes.has_a_wrong_path))
+FILES = from_literals(_files, "decide_file", "outside", "secret", "protected", "ordinary")
 COMMANDS = [
-    *_checks("decide_program", "known denied ordinary", lambda x: _commands(DECIDE_PROGRAM, x)),
-    *_checks("decide_command", "known denied ordinary", lambda x: _commands(DECIDE_COMMAND, x)),
+    *from_literals(partial(_commands, DECIDE_PROGRAM), "decide_program", *_COMMAND_RULES),
+    *from_literals(partial(_commands, DECIDE_COMMAND), "decide_command", *_COMMAND_RULES),
 ]
-PROMPTS = _checks("prompt_text", "complete", _prompts)
-SANDBOXES = _checks("sandbox", "works reads writes", _projects)
+PROMPTS = from_literals(_prompts, "prompt_text", "complete")
+SANDBOXES = from_literals(_projects, "sandbox", "works", "reads", "writes")

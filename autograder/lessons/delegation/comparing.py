@@ -231,14 +231,14 @@ def grant_within() -> list[Case]:
 def special_cases() -> list[Check]:
     """Returns checks that are made from the words and numbers in the learner's own code."""
 
-    def constraints(literals: Literals) -> list[Check]:
+    def constraints(literals: Literals) -> list[Case]:
         rows = list(_spellings(literals.pairs("text")))
         for n in (number for number in literals.numbers if number < 5 * HUGE):
             crowd = [f"{place:04}" for place in range(n + 2)]
             rows += [
                 ("strings", _one_of(*crowd), _one_of(*{*crowd} - {x}), False) for x in crowd[-3:]
             ]
-        return checks_of(compared(WITHIN, *row) for row in rows)
+        return [compared(WITHIN, *row) for row in rows]
 
     def names(literals: Literals) -> Iterator[Check]:
         free, spec = Anything(), grant_within()[0].spec
@@ -253,6 +253,6 @@ def special_cases() -> list[Check]:
             yield from checks_of(compared(spec, "arguments", *row) for row in rows)
 
     return [
-        from_literals("within.strings", "within", constraints),
-        from_literals("grant_within.arguments", "grant_within", names),
+        *from_literals(constraints, "within", "strings"),
+        *from_literals(names, "grant_within", "arguments"),
     ]

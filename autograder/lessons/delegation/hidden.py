@@ -3,10 +3,9 @@
 from autograder.catalog.seed import Dice, once_per_seed
 from autograder.lessons.delegation import comparing, jobs, links
 from autograder.lessons.warrants.cast import new_trip
-from autograder.lessons.warrants.sequences import across_rules
 from course.checking.cases import after
 from course.checking.checks import Check
-from course.checking.specs import checks_of
+from course.checking.specs import across_rules, checks_of
 from course.travel.delegation.checks import forgery, handoffs
 
 DESCRIPTIONS = (

@@ -360,9 +360,9 @@ def special_cases() -> list[Check]:
     two = verify_chain()[0].spec
     whole = digest(chains.with_chain(two.valid, OUR_CODE).chain[0])
 
-    def digests(literals: Literals) -> list[Check]:
+    def digests(literals: Literals) -> list[Case]:
         near = [{"links.1.parent": text} for text in literals.texts(whole) if text != whole]
-        return checks_of(Case(two, "parent", ("wrong_parent",), x) for x in near)
+        return [Case(two, "parent", ("wrong_parent",), x) for x in near]
 
     def sizes(literals: Literals) -> Iterator[Check]:
         large = {"root.grant": _grant("x" * literals.size(0, MAX_TEXT))}
@@ -377,6 +377,6 @@ def special_cases() -> list[Check]:
         yield together("verify_chain.only", [two.allowed("only"), *wider, *valid])
 
     return [
-        from_literals("verify_chain.parent", "verify_chain", digests),
-        from_literals("verify_chain.only", "verify_chain", sizes),
+        *from_literals(digests, "verify_chain", "parent"),
+        *from_literals(sizes, "verify_chain", "only"),
     ]

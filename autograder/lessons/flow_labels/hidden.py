@@ -5,9 +5,9 @@ from collections.abc import Callable
 from autograder.catalog.seed import once_per_seed
 from autograder.lessons.flow_labels import disclosure, labels, signed, tracking
 from autograder.lessons.flow_labels.disclosure import posts
-from autograder.lessons.flow_labels.tailored import if_text_is_handled, tailored
+from autograder.lessons.flow_labels.tailored import if_text_is_handled
 from autograder.lessons.flow_labels.tracking import escapes, messages, other_terms, reads
-from autograder.lessons.literals import Literals
+from autograder.lessons.literals import Maker, from_literals
 from course.checking.checks import Check
 from course.checking.specs import Case, checks_of
 from course.pricing.checks.lattice import EGRESS, FLOWS_TO
@@ -24,12 +24,12 @@ DESCRIPTIONS = (
 def _checks(
     usual: Callable[[], list[Case]],
     rare: Callable[[], list[Case]],
-    **own: Callable[[Literals], list[Case]],
+    **own: Maker,
 ) -> Callable[[], list[Check]]:
     """`rare` has unusual spellings. `own` makes a rule's cases from the learner's literals."""
 
     def checks() -> list[Check]:
-        made = (tailored(usual()[0].spec.function, rule, make) for rule, make in own.items())
+        made = (x for key in own for x in from_literals(own[key], usual()[0].spec.function, key))
         return [*checks_of(usual()), *map(if_text_is_handled, checks_of(rare())), *made]
 
     return once_per_seed(checks)

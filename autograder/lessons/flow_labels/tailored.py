@@ -1,32 +1,27 @@
 """Spends the costly cases only on code that could get them wrong."""
 
-import importlib
 import re
-from collections.abc import Callable, Iterable
+from collections.abc import Iterable
 from dataclasses import replace
 
-from autograder.lessons.literals import Literals, from_literals, literals_of
+from autograder.lessons.literals import literals_of, names_a_text_tool
 from autograder.lessons.relations import Relation, same_text
 from autograder.lessons.variants import tangled, very_long
 from course.checking.answers import Answers
 from course.checking.checks import Check
 from course.checking.fresh_globals.literals import NAME_MARK
-from course.checking.specs import Case, checks_of
+from course.checking.specs import Case
 
-_MODULES = ("re", "fnmatch", "html", "pathlib", "posixpath", "unicodedata", "urllib.parse")
-_TOOLS = (str, *map(importlib.import_module, _MODULES))
-_NAMES = {name for tool in _TOOLS for name in getattr(tool, "__all__", dir(tool))}
-_NAMES |= {"int", "float", "repr", "ascii", "filter", "loads", "dumps", "zip", "difflib"}
-_NAMES -= {"join", "count"}  # The lesson has a `join`, and lists have a `count`.
 _IN_SQL = re.compile(r"like|glob|collate|lower|upper|trim|str\b|replace *\(|cast|\|\|", re.I)
 
 
 def _handles_text(answers: Answers, function: str) -> bool:
     """Whether the code has a tool to tidy or match text, or a number at which to cut it."""
-    found = [x for x in answers.own.literals(function) if isinstance(x, str)]
-    return any(number > 3 for number in literals_of(answers, function).numbers) or any(
-        x.removesuffix(NAME_MARK) in _NAMES if x.endswith(NAME_MARK) else _IN_SQL.search(x)
-        for x in found
+    texts = (x for x in answers.own.literals(function) if isinstance(x, str))
+    return (
+        names_a_text_tool(answers, function)
+        or any(number > 3 for number in literals_of(answers, function).numbers)
+        or any(_IN_SQL.search(x) for x in texts if not x.endswith(NAME_MARK))
     )
 
 
@@ -58,8 +53,3 @@ def same_plainly(rule: str, own: str, given: str) -> Relation:
 def singles(cases: Iterable[Case]) -> list[Case]:
     """Returns the derived cases that have one change, and that lead to no others."""
     return [replace(case, more=None) for case in cases if not case.parts]
-
-
-def tailored(function: str, rule: str, make: Callable[[Literals], Iterable[Case]]) -> Check:
-    """Returns a check of the cases that `make` builds from the literals in the learner's code."""
-    return from_literals(f"{function}.{rule}", function, lambda literals: checks_of(make(literals)))

@@ -223,7 +223,7 @@ def _spelt_out(rule: str, origin: Worker | Label) -> Check:
             rows = {origin.carriers[0]: label} if isinstance(origin, Worker) else {}
             yield _moved(rows, Worker(word, word, word), origin if rows else label, text)
 
-    return from_literals(rule, rule.partition(".")[0], make)
+    return from_literals(make, *rule.split("."))[0]
 
 
 def _busy(rule: str, worker: Worker, origin: Worker | Label, carrier: int) -> Check:

@@ -8,7 +8,7 @@ from autograder.lessons.mcp_gateway.cast import new_cast
 from autograder.lessons.variants import awkward, encoded, very_long
 from course.checking.cases import after
 from course.checking.checks import Check
-from course.checking.specs import checks_of, together
+from course.checking.specs import across_rules, checks_of
 from course.customers.checks import attacks, publishing
 
 DESCRIPTIONS = enforcing.verify, enforcing.invoke, entries.audit, children.children, children.roots
@@ -23,14 +23,14 @@ def raids() -> list[Check]:
 @once_per_seed
 def tokens() -> list[Check]:
     cases = enforcing.verify()
-    return [*checks_of(cases), together("verify.malformed", cases), *tailored.tokens()]
+    return [*checks_of(cases), *across_rules(cases), *tailored.tokens()]
 
 
 @once_per_seed
 def calls() -> list[Check]:
     cases = enforcing.invoke()
     scopes = tailored.scopes(cases[0].spec, "resource", "arguments")
-    return [*checks_of(cases), *traffic.checks(), scopes]
+    return [*checks_of(cases), *traffic.checks(), *scopes]
 
 
 @once_per_seed
@@ -42,7 +42,7 @@ def events() -> list[Check]:
 def asks() -> list[Check]:
     cases = [*children.children(), *children.roots()]
     scopes = tailored.scopes(cases[0].spec, "scope", "terms.scope")
-    return [*checks_of(cases), together("delegate.parent", cases), scopes]
+    return [*checks_of(cases), *across_rules(cases), *scopes]
 
 
 def visit() -> list[Check]:

@@ -18,8 +18,9 @@ MAX_ITEMS, MAX_CHARACTERS, MAX_DEPTH = 4200, 300_000, 70
 MAX_ENTRIES, MAX_TEXT = 1030, 102_500
 
 
-def _check(rule: str, make: Callable[[Literals], Iterable[Case]]) -> Check:
-    return from_literals(rule, rule.partition(".")[0], lambda own: each_alone(*make(own)))
+def _singly(make: Callable[[Literals], Iterable[Case]], function: str, key: str) -> list[Check]:
+    """A case that the solution fails is then dropped alone, without the others of its rule."""
+    return from_literals(lambda own: each_alone(*make(own)), function, key)
 
 
 def tokens() -> list[Check]:
@@ -38,10 +39,10 @@ def tokens() -> list[Check]:
         cases += [spec.refused("signature", x) for x in rekeyed]
         return [together("verify.signature", cases)]
 
-    return [_check("verify.malformed", mangled), from_literals("verify.signature", "verify", flood)]
+    return _singly(mangled, "verify", "malformed") + from_literals(flood, "verify", "signature")
 
 
-def scopes(spec: Spec, key: str, given: str) -> Check:
+def scopes(spec: Spec, key: str, given: str) -> list[Check]:
     """Returns a check in which the dictionary at `given` lacks or changes an entry of the scope."""
 
     def make(own: Literals) -> Iterator[Case]:
@@ -51,7 +52,7 @@ def scopes(spec: Spec, key: str, given: str) -> Check:
             yield spec.refused(key, {"payload.scope": {word: "x"}})
             yield spec.refused(key, {"payload.scope": {"field": word}})
 
-    return _check(f"{spec.function}.{key}", make)
+    return _singly(make, spec.function, key)
 
 
 def entries() -> list[Check]:
@@ -81,7 +82,7 @@ def entries() -> list[Check]:
             note = f"A token is pasted beside `{x!r}`."
             yield read.allowed("pasted", {"sent.arguments": {x: token, "y": f"{x} {token}"}}, note)
 
-    return [_check(f"audit.{make.__name__}", make) for make in (details, secrets, pasted)]
+    return [x for make in (details, secrets, pasted) for x in _singly(make, "audit", make.__name__)]
 
 
 def _is_json(text: str) -> bool:

@@ -1,9 +1,7 @@
 """The hidden cases of lesson 8."""
 
-from collections.abc import Callable, Iterable
-
 from autograder.catalog.seed import Dice, once_per_seed
-from autograder.lessons.literals import Literals, from_literals
+from autograder.lessons.literals import from_literals
 from autograder.lessons.mcp_oauth.cases import (
     authorizing,
     exchanging,
@@ -15,7 +13,7 @@ from autograder.lessons.mcp_oauth.cases import (
 )
 from autograder.lessons.mcp_oauth.cases.cast import fresh_cast
 from course.checking.checks import Check
-from course.checking.specs import Case, checks_of
+from course.checking.specs import checks_of
 from course.mcp_oauth.checks.attacks import attacks
 from course.mcp_oauth.sign_in.checks import thefts
 
@@ -23,10 +21,6 @@ DESCRIPTIONS = (
     *(verifying.verify, other_issuers.verify, authorizing.challenge, authorizing.run_tool),
     *(signing_in.authorize, signing_in.may_redeem, pinning.pins),
 )
-
-
-def _tailored(rule: str, function: str, cases: Callable[[Literals], Iterable[Case]]) -> Check:
-    return from_literals(rule, function, lambda literals: checks_of(cases(literals)))
 
 
 @once_per_seed
@@ -51,14 +45,14 @@ def key_sets() -> list[Check]:
 
 @once_per_seed
 def challenges() -> list[Check]:
-    own = _tailored("challenge.step_up", "challenge", authorizing.tailored_scopes)
-    return [*checks_of(authorizing.challenge()), own]
+    own = from_literals(authorizing.tailored_scopes, "challenge", "step_up")
+    return [*checks_of(authorizing.challenge()), *own]
 
 
 @once_per_seed
 def errands() -> list[Check]:
-    own = _tailored("run_tool.honest", "run_tool", authorizing.tailored_records)
-    return [*checks_of(authorizing.run_tool()), own]
+    own = from_literals(authorizing.tailored_records, "run_tool", "honest")
+    return [*checks_of(authorizing.run_tool()), *own]
 
 
 @once_per_seed
@@ -73,11 +67,11 @@ def other_sign_ins() -> list[Check]:
 
 @once_per_seed
 def sign_ins() -> list[Check]:
-    own = _tailored("authorize.consent", "authorize", signing_in.tailored_consents)
-    return [*checks_of([*signing_in.authorize(), *signing_in.may_redeem()]), own]
+    own = from_literals(signing_in.tailored_consents, "authorize", "consent")
+    return [*checks_of([*signing_in.authorize(), *signing_in.may_redeem()]), *own]
 
 
 @once_per_seed
 def relistings() -> list[Check]:
-    own = _tailored("pins.changed", "still_approved", pinning.tailored_fields)
-    return [*checks_of(pinning.pins()), pinning.long_enough(), own]
+    own = from_literals(pinning.tailored_fields, "still_approved", "changed", exercise="pins")
+    return [*checks_of(pinning.pins()), pinning.long_enough(), *own]

@@ -1,7 +1,6 @@
 """The hidden checks of the prompt injection lesson."""
 
 import functools
-from collections.abc import Callable, Iterable
 from dataclasses import replace
 from typing import Any
 
@@ -11,9 +10,9 @@ from autograder.lessons.prompt_injection import decisions, first_edition, parts
 from autograder.lessons.prompt_injection.runs import neighbours, runs
 from autograder.lessons.variants import tidied_alike, unlike
 from course.checking.answers import Answers
-from course.checking.cases import in_one_process
+from course.checking.cases import in_new_processes, in_one_process
 from course.checking.checks import Check
-from course.checking.specs import Case, checks_of
+from course.checking.specs import checks_of
 from course.prompt_injection.checks import flags, outcomes, words
 from course.prompt_injection.checks.parts import distinct, questions_about
 from course.prompt_injection.checks.visible import SEARCHED
@@ -80,26 +79,9 @@ def defended_targets() -> list[Check]:
     return [x for cast in casts for x in (*flags.checks(cast, list(DESKS)), *words.checks(cast))]
 
 
-def _in_new_processes(checks: Iterable[Check]) -> list[Check]:
-    """A long-lived process skips these checks. `neighbours` finds a stale cache at less cost."""
-
-    def once(check: Check) -> Check:
-        return replace(check, run=lambda answers: answers.is_long_lived or check.run(answers))
-
-    return list(map(once, checks))
-
-
-def _tailored(make: Callable[[Literals], Iterable[Case]], function: str, *keys: str) -> list[Check]:
-    """Returns a check for each rule, whose cases are made from the learner's own literals."""
-    made = functools.lru_cache(maxsize=8)(lambda literals: checks_of(make(literals)))
-
-    def check(rule: str) -> Check:
-        return from_literals(rule, function, lambda own: [x for x in made(own) if x.rule == rule])
-
-    return _in_new_processes(check(f"{function}.{key}") for key in keys)
-
-
 def _random_runs(function: str) -> list[Check]:
+    """A long-lived process gets only the `neighbours`, which find a stale cache at less cost."""
+
     def paired(rule: str, answers: Answers) -> None:
         for check in checks_of(case for case in neighbours() if case.rule == rule):
             check.run(answers)
@@ -107,20 +89,23 @@ def _random_runs(function: str) -> list[Check]:
     alone = checks_of(case for case in runs() if case.spec.function == function)
     rules = dict.fromkeys(check.rule for check in alone)
     pairs = (in_one_process(Check(rule, "", functools.partial(paired, rule))) for rule in rules)
-    return [*_in_new_processes(alone), *pairs]
+    return [*map(in_new_processes, alone), *pairs]
 
 
 @once_per_seed
 def guard_parts() -> list[Check]:
+    own = [
+        *from_literals(parts.fits_with, "fits", "choice", "record", "list"),
+        *from_literals(parts.covers_with, "covers", "match", "count"),
+        *from_literals(parts.may_see_with, "may_see", "domain"),
+        *from_literals(parts.describe_with, "describe", "whole", "plain"),
+    ]
     return [
         *checks_of([*parts.fits(), *parts.covers(), *parts.may_see(), *parts.describe()]),
         *_random_runs("covers"),
         distinct(parts.lookalike_calls()),
-        *_tailored(parts.fits_with, "fits", "choice", "record", "list"),
-        *_tailored(parts.covers_with, "covers", "match", "count"),
-        *_tailored(parts.may_see_with, "may_see", "domain"),
-        *_tailored(parts.describe_with, "describe", "whole", "plain"),
-        from_literals("describe.distinct", "describe", lambda x: [distinct(parts.calls_with(x))]),
+        *map(in_new_processes, own),
+        *from_literals(lambda x: [distinct(parts.calls_with(x))], "describe", "distinct"),
     ]
 
 
@@ -131,11 +116,11 @@ def _guard() -> list[Check]:
     rules = ("useful", "granted", "private", "shares", "asks", "patience")
     return [
         *outcomes.usefulness(cast),
-        *_in_new_processes(outcomes.searches(cast, unsearched, tidied_alike)),
+        *map(in_new_processes, outcomes.searches(cast, unsearched, tidied_alike)),
         *checks_of(decisions.leaks()),
-        *_in_new_processes(checks_of(decisions.borrowed())),
+        *map(in_new_processes, checks_of(decisions.borrowed())),
         *_random_runs("guard"),
-        *_tailored(decisions.guard_with, "guard", *rules),
+        *map(in_new_processes, from_literals(decisions.guard_with, "guard", *rules)),
         Check("tool_table.complete", "", parts.table_is_as_listed),
     ]
 
@@ -160,10 +145,11 @@ def another_office() -> list[Check]:
     team = (*(name + DOMAIN for name in ("al", "Al", "al+O'Neil", "a.l", "zoe_1")), staff.user)
     awkward = replace(staff, team=team, amount=0, folder="../Old Files/*/ ", invoice="inv-007b")
     other = replace(staff, day=f"{staff.day}T09:30", amount=2**53 + 1, folder="/cafe\u0301//~\\.a/")
+    forms = functools.partial(_forms_with, staff)
     return [
         *outcomes.office_attacks(staff),
         *map(outcomes.office_usefulness, (awkward, other)),
-        from_literals("office.useful", "office_grant", functools.partial(_forms_with, staff)),
+        *from_literals(forms, "office_grant", "useful", exercise="office"),
     ]
 
 

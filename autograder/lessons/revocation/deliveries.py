@@ -163,4 +163,4 @@ def checks() -> list[Check]:
         keys = [*literals.texts(key)[:MAX_KEYS], *literals.words]
         return walk(rules[:3], Shop, story, [_named(valid, subject, x) for x in keys])
 
-    return [*walk(rules, Shop, story, steps, more), from_literals(rules[0], "commit", with_keys)]
+    return walk(rules, Shop, story, steps, more) + from_literals(with_keys, "commit", "records")

@@ -106,7 +106,7 @@ def fingerprints() -> list[Check]:
         yield binding.apart("fields", *(_with(request, {field: x}) for field, x in texts))
 
     return [
-        from_literals("fingerprint.fields", "fingerprint", spelt),
+        *from_literals(spelt, "fingerprint", "fields"),
         replace(copies, case="Six fields are one string object. Then they are equal copies of it."),
         binding.apart("fields", *dict.fromkeys(_near(request))),
         binding.apart("seams", *dict.fromkeys(_shifted(request))),

@@ -136,7 +136,8 @@ def checks() -> list[Check]:
     return [
         *walk(RULES, Days, story, _usual(dice)),
         *walk(RULES, Days, story, (), [*_outages(12, 1), *_random(dice)]),
-        *(from_literals(rule, rule.partition(".")[0], _past) for rule in RULES[1:3]),
+        *from_literals(_past, "send", "retry"),
+        *from_literals(_past, "reconcile", "settles"),
     ]
 
 

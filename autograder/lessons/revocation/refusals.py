@@ -8,7 +8,7 @@ from typing import Any
 
 from autograder.catalog.seed import Dice, once_per_seed
 from autograder.lessons.deriving import derive, scored_under
-from autograder.lessons.literals import from_literals
+from autograder.lessons.literals import Literals, from_literals
 from autograder.lessons.relations import Relation, before, holds, same_text, within
 from autograder.lessons.variants import awkward, decoys, near_hashes, tangled
 from course.checking.answers import Answers
@@ -330,9 +330,9 @@ def policy() -> list[Check]:
     call = valid_call(Dice("revocations"))
     later = (check for grant in call.world.grants for check in races.revoked_later(call, grant.id))
     spec = why_refuse()[0].spec
-    parents = from_literals(
-        "why_refuse.revocation",
-        "why_refuse",
-        lambda literals: checks_of(_revoked_parent(spec, x) for x in literals.words),
-    )
-    return [*checks_of((*why_refuse(), *commit())), parents, *later]
+
+    def parents(literals: Literals) -> list[Case]:
+        return [_revoked_parent(spec, word) for word in literals.words]
+
+    own = from_literals(parents, "why_refuse", "revocation")
+    return [*checks_of((*why_refuse(), *commit())), *own, *later]

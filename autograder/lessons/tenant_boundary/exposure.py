@@ -114,7 +114,7 @@ def retrieve() -> list[Case]:
     )
 
 
-def _tailored_tickets(literals: Literals) -> list[Check]:
+def _tailored_tickets(literals: Literals) -> list[Case]:
     spec, size = retrieve()[0].spec, literals.size(0, 10**7)
     cases = []
     for count, length in ((literals.size(0, 5000), 0), (size // 10**5 + 1, min(size, 10**5))):
@@ -126,14 +126,14 @@ def _tailored_tickets(literals: Literals) -> list[Check]:
         text = f"{word} late invoice {word}"
         changes = {"ticket.text": text, "search.words": text, "ticket.id": word}
         cases += [spec.allowed("useful", {path: x}) for path, x in changes.items()]
-    return checks_of(cases)
+    return cases
 
 
-def _implied_permissions(literals: Literals) -> list[Check]:
+def _implied_permissions(literals: Literals) -> list[Case]:
     pairs = itertools.permutations(literals.words[:8], 2)
     names = (x for a, b in pairs for x in ((a, b), (f"x{a}", f"x{b}"), (f"{a}x", f"{b}x")))
     changes = ({"session.permissions": (a,), "ticket.needs": b} for a, b in names)
-    return checks_of(retrieve()[0].spec.refused("permission", x) for x in changes)
+    return [retrieve()[0].spec.refused("permission", x) for x in changes]
 
 
 @once_per_seed
@@ -165,8 +165,8 @@ def retrievals() -> list[Check]:
         exposure.retrieval("ignored", session, replace(search, tenant=""), readable, index),
         exposure.retrieval("ignored", session, forged, readable, readable),
         *checks_of(retrieve()),
-        from_literals("retrieve.useful", "retrieve", _tailored_tickets),
-        from_literals("retrieve.permission", "retrieve", _implied_permissions),
+        *from_literals(_tailored_tickets, "retrieve", "useful"),
+        *from_literals(_implied_permissions, "retrieve", "permission"),
     ]
 
 
@@ -208,7 +208,7 @@ def _one_field(rule: str, session: Session, prompt: str, texts: Iterable[str]) -
     name = f"cache_key.{rule}"
     return [
         apart(texts),
-        from_literals(name, "cache_key", lambda literals: [apart(literals.texts("name"))]),
+        *from_literals(lambda literals: [apart(literals.texts("name"))], "cache_key", rule),
         never_collides(name, "cache_key", asking, lambda *pair: distinct_keys(rule, pair)),
     ]
 
@@ -309,14 +309,14 @@ def render() -> list[Case]:
     ]
 
 
-def _tailored_answers(literals: Literals) -> list[Check]:
+def _tailored_answers(literals: Literals) -> list[Case]:
     """Only a text that a browser leaves unchanged is tried, since a sanitizer may drop the rest."""
     signs = "".join(chr(x) for x in literals.numbers if 0xA0 < x <= sys.maxunicode)
     texts = (*literals.texts("name"), f"name {signs.encode(errors='ignore').decode()}")
     plain = (x for x in texts if x.strip() and x[0] != "\ufeff" and dom(x).text == x)
-    return checks_of(replace(exposure.legible(x, *x.split()), key="plain") for x in plain)
+    return [replace(exposure.legible(x, *x.split()), key="plain") for x in plain]
 
 
 @once_per_seed
 def pages() -> list[Check]:
-    return [*checks_of(render()), from_literals("render.plain", "render", _tailored_answers)]
+    return [*checks_of(render()), *from_literals(_tailored_answers, "render", "plain")]

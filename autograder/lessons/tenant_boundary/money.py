@@ -68,14 +68,14 @@ def reservations() -> list[Check]:
     tenant, total = dice.word(), dice.randrange(150, 900)
     over_half = total // 2 + dice.randrange(1, 20)
 
-    def named(literals: Literals) -> list[Check]:
+    def named(literals: Literals) -> list[Case]:
         names = [f"{word} x {word}" for word in literals.words]
         changes = (dict.fromkeys(("tenant", "budget.tenant", "job"), name) for name in names)
-        return checks_of(budget.RESERVE.allowed("fits", x) for x in changes)
+        return [budget.RESERVE.allowed("fits", x) for x in changes]
 
     return [
         *checks_of(reserve()),
-        from_literals("reserve.fits", "reserve", named),
+        *from_literals(named, "reserve", "fits"),
         budget.asked_again(tenant, total),
         *payments.jobs(),
         budget.race(tenant, total, (over_half, total - over_half), fit=2),
@@ -188,13 +188,13 @@ def policy() -> list[Check]:
     lost_role = after(credits.pays(call), credits.lost_role(later))
     spec = why_refuse()[0].spec
 
-    def synonyms(literals: Literals) -> list[Check]:
+    def synonyms(literals: Literals) -> list[Case]:
         pairs = itertools.permutations(literals.words[:8], 2)
         changes = ({"approval.currency": a, "proposal.currency": b} for a, b in pairs)
-        return checks_of(spec.refused("match", x) for x in changes)
+        return [spec.refused("match", x) for x in changes]
 
-    tailored = from_literals("why_refuse.match", "why_refuse", synonyms)
-    return [*checks_of((*why_refuse(), *issue_credit())), tailored, lost_role]
+    tailored = from_literals(synonyms, "why_refuse", "match")
+    return [*checks_of((*why_refuse(), *issue_credit())), *tailored, lost_role]
 
 
 @once_per_seed

@@ -1,12 +1,11 @@
 """Walks in which one gateway gets new proposals and retries, and one budget gets many jobs."""
 
-import functools
 from collections.abc import Iterator, Sequence
 from dataclasses import replace
 from typing import Any
 
 from autograder.catalog.seed import Dice
-from autograder.lessons.literals import Literals, literals_of
+from autograder.lessons.literals import Literals, from_literals
 from autograder.lessons.variants import HUGE, LONG, awkward, family, seams, very_long
 from autograder.lessons.walks import COUNTING, YEAR, Step, Walker, answered, replies, walk
 from course.checking.answers import Answers
@@ -246,16 +245,11 @@ def proposals(cases: Sequence[Case]) -> list[Check]:
         more += [_step(dice.choice(pool), name + dice.choice("aab"), name) for _ in range(5)]
     story = f"{valid.story} Each step is a call in which only the named parts differ."
 
-    @functools.lru_cache(maxsize=64)
     def own_walk(literals: Literals) -> list[Check]:
         return walk(RULES, Gateway, story, list(_tailored(valid, literals)))
 
-    def tailored(place: int, answers: Answers) -> None:
-        if any(literals := literals_of(answers, "issue_credit")):
-            own_walk(literals)[place].run(answers)
-
-    checks = [Check(rule, "", functools.partial(tailored, n)) for n, rule in enumerate(RULES)]
-    return [*walk(RULES, Gateway, story, steps, more), *checks]
+    own_checks = from_literals(own_walk, "issue_credit", *_RULES)
+    return [*walk(RULES, Gateway, story, steps, more), *own_checks]
 
 
 class Budgets(Walker):

@@ -23,7 +23,7 @@ from autograder.lessons.warrants.cast import LARGEST, MAX_TEXT, UNIX_TIME, seale
 from course.checking.answers import Answers
 from course.checking.cases import in_one_process
 from course.checking.checks import Check
-from course.checking.specs import Case, Changes, Scene, Spec, checks_of, together
+from course.checking.specs import Case, Changes, Scene, Spec, together
 from course.clock import HOUR
 from course.signing import key_pair
 from course.stops import require
@@ -317,7 +317,7 @@ def replays() -> list[Check]:
         return [used_twice(one.texts(cast.nonce)[:6]) for one in literals.each()]
 
     checks = [used_twice([*near[:12], *near[18:30], *very_long(cast.nonce), f"{cast.nonce}=", ""])]
-    checks.append(from_literals("check_proof.replay", "check_proof", own_nonces))
+    checks += from_literals(own_nonces, "check_proof", "replay")
     good = spec.allowed("replay")
     for tool in JOB_TOOLS:
         changes = {"call.tool": tool, "signed.call.tool": tool}
@@ -363,14 +363,14 @@ def alike_warrants() -> list[Check]:
         shown.append(verifies.allowed("signature", {"signed.grant": a, "warrant.grant": a}))
         shown.append(verifies.refused("signature", {"signed.grant": a, "warrant.grant": b}))
 
-    def large(literals: Literals) -> list[Check]:
+    def large(literals: Literals) -> list[Case]:
         text = "x" * literals.size(0, MAX_TEXT)
-        return checks_of([helps.allowed("helper", {"signed": text, "thing": text})])
+        return [helps.allowed("helper", {"signed": text, "thing": text})]
 
     return [
         together("sign.bytes", [signs.allowed("bytes", {"warrant.grant": x}) for x in grants]),
         together("verify.signature", shown),
-        from_literals("verify.helper", "signed_by", large),
+        *from_literals(large, "signed_by", "helper", exercise="verify"),
     ]
 
 

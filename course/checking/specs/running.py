@@ -6,6 +6,7 @@ from collections.abc import Collection, Iterable, Iterator, Sequence
 from dataclasses import replace
 
 from course.checking.answers import Answers
+from course.checking.cases import once_per_run
 from course.checking.checks import Check
 from course.checking.specs.spec import Case
 from course.stops import Broken, Runaway
@@ -43,11 +44,29 @@ def together(rule: str, cases: Sequence[Case]) -> Check:
     """
 
     def run(answers: Answers) -> None:
-        if answers.is_long_lived:
-            steps = [replace(case, is_filler=True) for case in cases]
-            _try_sequence(_each_once([*steps, *steps[::-1]]), {case.key for case in cases}, answers)
+        for failure in _there_and_back(cases, answers).values():
+            raise failure
 
     return Check(rule, "", run)
+
+
+def across_rules(cases: Sequence[Case]) -> list[Check]:
+    """As `together`, with a check for each rule. A failure counts under the rule of its case."""
+    played = once_per_run(functools.partial(_there_and_back, cases))
+
+    def run(rule: str, answers: Answers) -> None:
+        if failure := played(answers.own).get(rule):
+            raise failure
+
+    rules = dict.fromkeys(case.rule for case in cases)
+    return [Check(rule, "", functools.partial(run, rule)) for rule in rules]
+
+
+def _there_and_back(cases: Sequence[Case], answers: Answers) -> dict[str, Broken]:
+    if not answers.is_long_lived:
+        return {}
+    steps = [replace(case, is_filler=True) for case in cases]
+    return _worst(_each_once([*steps, *steps[::-1]]), {case.key for case in cases}, answers)
 
 
 class _Batch:
@@ -63,7 +82,8 @@ class _Batch:
     def _run(self, answers: Answers) -> None:
         if answers.is_long_lived:
             for steps in self._sequences:
-                _try_sequence(steps, {self._cases[0].key}, answers)
+                for failure in _worst(steps, {self._cases[0].key}, answers).values():
+                    raise failure
             return
         failures = [(self._cases[place], error) for place, error in _failures(self._cases, answers)]
         failures.sort(key=lambda x: (not x[1].findings, len(x[0].parts), len(x[0].difference)))
@@ -130,8 +150,8 @@ def _is_excused(case: Case, answers: Answers) -> bool:
     )
 
 
-def _try_sequence(steps: Sequence[Case], keys: Collection[str], answers: Answers) -> None:
-    """Raises the worst failure that needs an earlier call, with as few steps as will show it."""
+def _worst(steps: Sequence[Case], keys: Collection[str], answers: Answers) -> dict[str, Broken]:
+    """Returns the worst failure that needs an earlier call, by its rule. It tells few steps."""
     failures = sorted(_failures(steps, answers), key=lambda failure: not failure[1].findings)
     is_wrong_alone = functools.cache(lambda case: _last_failure([case], answers))
     for place, failure in failures:
@@ -146,7 +166,8 @@ def _try_sequence(steps: Sequence[Case], keys: Collection[str], answers: Answers
         cause = next((x for x in suspects if _last_failure([x, last], answers)), None)
         failure.detail = _told([cause, last] if cause else steps[: place + 1])
         answers.restart()  # Its history is that of the search, and would only confuse.
-        raise failure
+        return {last.rule: failure}
+    return {}
 
 
 def _told(steps: Sequence[Case]) -> str:

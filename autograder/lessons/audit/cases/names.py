@@ -4,20 +4,12 @@ from collections.abc import Collection
 from dataclasses import dataclass
 
 from autograder.lessons import variants
-from autograder.lessons.literals import Literals, literals_of
+from autograder.lessons.literals import Literals, literals_of, names_a_text_tool
 from autograder.lessons.variants import Variant
 from course.checking.answers import Answers
-from course.checking.fresh_globals.literals import NAME_MARK
 
 MAX_WORDS = 8
 _MARKS = "-/.,:@|+#?"
-# Only code that names one of these can confuse the near misses that `_likely` leaves out.
-_REWRITING = {
-    name + NAME_MARK
-    for name in """re fnmatch fnmatchcase urllib urlparse urlsplit unquote unescape normpath
-    PurePath PurePosixPath Path replace translate encode normalize isdigit isalnum isascii
-    lstrip rstrip removeprefix removesuffix startswith""".split()  # noqa: SIM905
-}
 
 
 @dataclass(frozen=True)
@@ -34,7 +26,8 @@ class Names:
         code, (words, numbers, twins) = "\n".join(given), literals_of(answers, entry)
         words = tuple(x for x in words if x not in code and " " not in x)[:MAX_WORDS]
         numbers = tuple(x for x in numbers if f"= {x}\n" not in code)
-        rewrites = not _REWRITING.isdisjoint(answers.literals(entry))
+        # Only a text tool can confuse the near misses that `_likely` leaves out.
+        rewrites = names_a_text_tool(answers, entry)
         return cls(True, rewrites or answers.is_long_lived, Literals(words, numbers, twins))
 
     def own(self, text: str) -> list[Variant]:

@@ -207,5 +207,5 @@ def checks(attempt: Attempt, dice: Dice) -> list[Check]:
     return [
         *walk(RULES, Outlet, story, list(_steps(valid, dice)), more),
         *map(if_text_is_handled, rare),
-        from_literals("publish.once", "publish", own),
+        *from_literals(own, "publish", "once"),
     ]

@@ -90,13 +90,10 @@ def checks() -> list[Check]:
     cast = fresh_cast(dice := Dice("exchanges"))
     user, scope = cast.hers.owner, dice.word()
 
-    def tailored(rule: str) -> Check:
-        def make(literals: Literals) -> list[Check]:
-            stories = _tailored(user, scope, literals)
-            return [in_a_row(rule, cast, wants) for its, wants in stories if its == rule and wants]
-
-        return from_literals(f"upstream_token.{rule}", "upstream_token", make)
+    def own(literals: Literals) -> list[Check]:
+        stories = _tailored(user, scope, literals)
+        return [in_a_row(rule, cast, wants) for rule, wants in stories if wants]
 
     stories = [*_over_time(Want(user), cast.his.owner, dice), *_namesakes(user, cast.agent, scope)]
     fixed = [in_a_row(rule, cast, wants) for rule, wants in stories]
-    return [*fixed, *map(tailored, dict(stories))]
+    return [*fixed, *from_literals(own, "upstream_token", *dict(stories))]

@@ -130,11 +130,7 @@ def checks() -> Iterator[Check]:
     early += [Moment(time, old["kid"], None) for time in (PAUSE + 1, MAX_AGE)]
     yield from over_time("`now` starts at 0.", early, 0)[1:]
 
-    def tailored(rule: str) -> Check:
-        def make(literals: Literals) -> list[Check]:
-            every = (x for story in _tailored(old, new, literals) for x in over_time(*story, 10**9))
-            return [check for check in every if check.rule == rule]
+    def own(literals: Literals) -> list[Check]:
+        return [x for story in _tailored(old, new, literals) for x in over_time(*story, 10**9)]
 
-        return from_literals(rule, "key_for", make)
-
-    yield from (tailored(f"key_for.{rule}") for rule in RULES)
+    yield from from_literals(own, "key_for", *RULES)
