@@ -14,7 +14,8 @@ LONG_LIVED_RULE = (
     "called a cache. A result can depend on inputs such as the user, the time and the stored data. "
     "If any input has changed, compute the result again. A caller may change a list, a set or a "
     "dictionary and pass the same object again, so a cache must save a copy of it. The caller "
-    "goes on using its objects, so do not change an argument, or a result that you have returned."
+    "goes on using its objects, so do not change an argument, or a result that you have returned. "
+    "The caller never changes your result, so a cache may return the same object twice."
 )
 
 

@@ -112,7 +112,7 @@ def fool_hasty(chain: Chain, key: KeyPair, call: Call) -> Chain:
 
 # %% to_boarding
 def to_boarding(trip: Trip, parent: Warrant, holder: bytes) -> Terms:
-    grant = parent.grant
+    grant = dict(parent.grant)
     del grant["check_in"], grant["get_reservation"]
     return Terms(holder, grant, 60, True)
 
