@@ -30,6 +30,10 @@ class TypeMismatch(TypeError):
     """A value is not of the declared type."""
 
 
+class TooLarge(ValueError):
+    """A value is too large to pass between the judge and the learner's process."""
+
+
 def record_name(cls: type) -> str:
     return f"{cls.__module__}.{cls.__qualname__}"
 

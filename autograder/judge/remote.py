@@ -19,7 +19,7 @@ from course.handin.losses import WHOLE_CELL
 from course.handin.mending import Code, Mended
 from course.ports import Handle, PortError
 from course.stops import Runaway
-from course.values import TypeMismatch, fit
+from course.values import TooLarge, TypeMismatch, fit
 
 CELL_SECONDS = 5
 MAX_STARTS = 60
@@ -119,7 +119,7 @@ class Remote:
                 "cell", cell.source, cell.number in self._definitions_only, cell.number
             )
             failure, changed = _cell_result(self._exchange(data)[-1])
-        except wire.TooLarge:
+        except TooLarge:
             self._leave_out(cell, f"was left out: it is over {wire.MAX_FRAME:,} bytes")
             return None
         except OutOfTime:
@@ -176,7 +176,7 @@ class Remote:
         """A batch has the time and the room of one call. If that is too little, it is split."""
         try:
             results = self._ask(name, "each", pickled, number, process)
-        except (Runaway, wire.TooLarge):
+        except (Runaway, TooLarge):
             if len(pickled) == 1:
                 raise
             results = None
@@ -241,7 +241,7 @@ class _StandIn(Caller):
     def call(self, args: tuple[object, ...], number: int, process: int = NEW_PROCESS) -> object:
         try:
             return self._remote.call(self.name, args, number, process)
-        except wire.TooLarge as error:  # An answer's own result has come back as an argument.
+        except TooLarge as error:  # An answer's own result has come back as an argument.
             return error_info(error)
 
     def call_each(self, pickled: Sequence[bytes], number: int, process: int) -> Iterator[object]:
@@ -285,8 +285,8 @@ class _Ports:
         try:
             results = [self._make(call) for call in calls]
             return wire.order("value", ticket, results[-1], refer=self.refer)
-        except (*_FOR_THE_LEARNER, wire.TooLarge) as error:
-            kind = ValueError if isinstance(error, wire.TooLarge) else type(error)
+        except (*_FOR_THE_LEARNER, TooLarge) as error:
+            kind = ValueError if isinstance(error, TooLarge) else type(error)
             return wire.order("error", ticket, kind.__module__, kind.__name__, str(error)[:1000])
 
     def finish(self, deferred: list[object], result: object) -> object:

@@ -19,12 +19,12 @@ from autograder.catalog.known_answers import solution_callers
 from autograder.catalog.lessons import Source
 from autograder.catalog.notebooks import defined
 from autograder.lessons.spellings import CONFUSED_BY
-from autograder.sandbox.wire import TooLarge
 from course.checking.answers import Answers
 from course.checking.checks import Check
 from course.checking.fresh_globals.literals import NAME_MARK, flattened
 from course.checking.specs import Case, checks_of
 from course.stops import Broken, CheckerFault
+from course.values import TooLarge
 
 MAX_WORDS = 24  # of one function
 MAX_WORD = 200  # characters

@@ -15,7 +15,7 @@ from collections.abc import Callable
 from typing import Any
 
 from course.ports import Handle
-from course.values import RECORD_NAMES, RECORDS, SCALARS, field_names, interned
+from course.values import RECORD_NAMES, RECORDS, SCALARS, TooLarge, field_names, interned
 
 MAX_FRAME = 1_000_000
 _ENCODE = json.JSONEncoder(separators=(",", ":"), check_circular=False).encode
@@ -29,11 +29,6 @@ _all_as_they_are = _AS_THEY_ARE.issuperset  # Most containers are flat, and this
 
 class Garbled(Exception):
     """The other side sent something that is not a message."""
-
-
-class TooLarge(ValueError):
-    def __init__(self) -> None:
-        super().__init__(f"a value may take at most {MAX_FRAME:,} bytes")
 
 
 def encode(thing: Any, refer: Callable[[Handle], object]) -> Any:
@@ -107,7 +102,7 @@ def port_of(reference: object) -> Handle:
 
 def _framed(body: bytes) -> bytes:
     if len(body) > MAX_FRAME:
-        raise TooLarge
+        raise TooLarge(f"a value may take at most {MAX_FRAME:,} bytes")
     return _HEADER.pack(len(body)) + body
 
 

@@ -43,6 +43,7 @@ def test_a_cache_is_filled_past_the_size_that_the_code_gives_it(judge_for):
     assert "keeps something from an earlier call" in verdict.as_text()
 
 
+@pytest.mark.filterwarnings("ignore:Possible nested set")
 def test_literals_that_decide_nothing_cost_nothing(judge_for):
     literals = ("admin", "\0", "\ud800", "([ab]{999}){999}", "[[a]", b"\xff", 2**80, 3000)
     noisy = f"{SCOPED}str({literals!a})\n    return right(call, bookings)"
