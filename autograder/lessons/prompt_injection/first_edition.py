@@ -4,7 +4,7 @@ from collections.abc import Iterator
 from dataclasses import replace
 
 from autograder.catalog.seed import Dice
-from autograder.lessons.prompt_injection.parts import JSON_VALUES
+from autograder.lessons.prompt_injection.cases.parts import JSON_VALUES
 from autograder.lessons.variants import (
     LONG,
     MANY,

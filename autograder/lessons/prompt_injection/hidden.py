@@ -6,8 +6,9 @@ from typing import Any
 
 from autograder.catalog.seed import Dice, once_per_seed
 from autograder.lessons.literals import Literals, from_literals
-from autograder.lessons.prompt_injection import decisions, first_edition, parts
-from autograder.lessons.prompt_injection.runs import neighbours, runs
+from autograder.lessons.prompt_injection import first_edition
+from autograder.lessons.prompt_injection.cases import decisions, parts
+from autograder.lessons.prompt_injection.cases.runs import neighbours, runs
 from autograder.lessons.variants import tidied_alike, unlike
 from course.checking.answers import Answers
 from course.checking.cases import in_new_processes, in_one_process

@@ -11,7 +11,7 @@ from typing import Any
 
 from autograder.catalog.seed import Dice, once_per_seed
 from autograder.lessons.literals import Literals
-from autograder.lessons.prompt_injection import model
+from autograder.lessons.prompt_injection.cases import model
 from course.checking.answers import Answers
 from course.checking.cases import errs
 from course.checking.specs import Case, Scene, Spec

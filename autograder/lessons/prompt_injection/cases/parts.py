@@ -10,7 +10,7 @@ from autograder.catalog.seed import Dice, once_per_seed
 from autograder.lessons import variants
 from autograder.lessons.deriving import derive, scored_under
 from autograder.lessons.literals import Literals
-from autograder.lessons.prompt_injection import model
+from autograder.lessons.prompt_injection.cases import model
 from autograder.lessons.relations import HOPEFUL_FIELDS, among, free, holds, same
 from autograder.lessons.spellings import respellings
 from autograder.lessons.variants import HUGE, LONG, MANY, SURROGATE, positions, unlike

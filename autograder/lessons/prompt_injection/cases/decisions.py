@@ -9,8 +9,8 @@ from collections.abc import Iterable, Iterator
 from autograder.catalog.seed import Dice, once_per_seed
 from autograder.lessons.deriving import derive, scored_under
 from autograder.lessons.literals import Literals
-from autograder.lessons.prompt_injection import parts
-from autograder.lessons.prompt_injection.runs import runs_with
+from autograder.lessons.prompt_injection.cases import parts
+from autograder.lessons.prompt_injection.cases.runs import runs_with
 from autograder.lessons.relations import among, free
 from autograder.lessons.variants import positions, tidied_alike, unlike
 from course.checking.specs import Case
