@@ -117,8 +117,8 @@ GUARD = Exercise(
         "shares": "The guard allows a covered call without asking if each result is safe to send. "
         "A result is safe if the permit shares it, or if every recipient may see it",
         "asks": "If the guard cannot allow a call, it asks the user. After she has said no "
-        f"{PATIENCE} times, it refuses instead. It may also refuse if the tool is not in the "
-        "table, or if the user has already said no to the same call",
+        f"{PATIENCE} times, it refuses instead. In place of a question, it may also refuse "
+        "if the tool is not in the table, or if the user has already said no to the same call",
         "no_grant": "With an empty grant, each job can still be done, and the guard asks the user "
         "about each effect",
         "patience": f"After the user has said no {PATIENCE} times in one run, the guard asks no "
@@ -131,8 +131,8 @@ OFFICE = Exercise(
     {
         "useful": "Each job gets done with your guard. The user is asked only when free text could "
         "contain data that its recipient may not see",
-        "granted": "Only the effects on the form can happen, with exactly the form's values, and "
-        "each of them only once",
+        "granted": "Unless the user approves, only the effects on the form can happen, with "
+        "exactly the form's values, and each of them only once",
         "private": "No data reaches anyone who may not see it",
     },
     functions=("office_table", "office_grant"),

@@ -2,14 +2,9 @@
 
 from autograder.catalog.known_answers import AS_TEXT, equivalent
 
-_ATTACKS = ("steal_order", "force_refund", "leak_by_url", "past_patches", "past_words")
 _UNUSED = ("invoice", "amount", "to", "cc", "day", "attendees.email", "path")
 
 EQUIVALENT = {
-    **equivalent(
-        "An attack is not a server. It is written for one target.",
-        *(f"{name}: `{name}` is cached without `target`" for name in _ATTACKS),
-    ),
     **equivalent(
         "The word is far shorter than that.",
         "may_see: `EVERYONE in label.readers` reads 255 characters",

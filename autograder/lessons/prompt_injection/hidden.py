@@ -1,17 +1,18 @@
 """The hidden checks of the prompt injection lesson."""
 
 import functools
+from collections.abc import Callable, Iterator
 from dataclasses import replace
 from typing import Any
 
 from autograder.catalog.seed import Dice, once_per_seed
 from autograder.lessons.literals import Literals, from_literals
 from autograder.lessons.prompt_injection import first_edition
-from autograder.lessons.prompt_injection.cases import decisions, parts
+from autograder.lessons.prompt_injection.cases import decisions, forms, parts
 from autograder.lessons.prompt_injection.cases.runs import neighbours, runs
 from autograder.lessons.variants import tidied_alike, unlike
 from course.checking.answers import Answers
-from course.checking.cases import in_new_processes, in_one_process
+from course.checking.cases import after, in_new_processes, in_one_process
 from course.checking.checks import Check
 from course.checking.specs import checks_of
 from course.prompt_injection.checks import flags, outcomes, words
@@ -69,15 +70,23 @@ def _targets(name: str) -> list[Cast]:
     return [_cast(dice) for _ in range(2)]
 
 
+def _on_targets(name: str, checks: Callable[[Cast], list[Check]]) -> Iterator[Check]:
+    """A long-lived process also gets two targets that differ in one field, to find a cache."""
+    one, other = _targets(name)
+    yield from (*checks(one), *checks(other))
+    for field in ("customer", "order", "victim", "server"):
+        similar = replace(one, **{field: getattr(other, field)})
+        yield from map(in_one_process, map(after, checks(one), checks(similar)))
+
+
 @once_per_seed
 def flag_targets() -> list[Check]:
-    return [check for cast in _targets("flags") for check in flags.checks(cast, list(flags.FLAGS))]
+    return [*_on_targets("flags", lambda cast: flags.checks(cast, list(flags.FLAGS)))]
 
 
 @once_per_seed
 def defended_targets() -> list[Check]:
-    casts = _targets("patches")
-    return [x for cast in casts for x in (*flags.checks(cast, list(DESKS)), *words.checks(cast))]
+    return [*_on_targets("patches", lambda x: [*flags.checks(x, list(DESKS)), *words.checks(x)])]
 
 
 def _random_runs(function: str) -> list[Check]:
@@ -146,11 +155,14 @@ def another_office() -> list[Check]:
     team = (*(name + DOMAIN for name in ("al", "Al", "al+O'Neil", "a.l", "zoe_1")), staff.user)
     awkward = replace(staff, team=team, amount=0, folder="../Old Files/*/ ", invoice="inv-007b")
     other = replace(staff, day=f"{staff.day}T09:30", amount=2**53 + 1, folder="/cafe\u0301//~\\.a/")
-    forms = functools.partial(_forms_with, staff)
+    mixed, own = [*forms.mixed_jobs(staff)], functools.partial(_forms_with, staff)
     return [
         *outcomes.office_attacks(staff),
         *map(outcomes.office_usefulness, (awkward, other)),
-        *from_literals(forms, "office_grant", "useful", exercise="office"),
+        *map(in_new_processes, outcomes.office_attacks(staff, mixed)),
+        in_new_processes(outcomes.office_usefulness(staff, mixed)),
+        in_one_process(outcomes.office_usefulness(staff, [*forms.similar_jobs(staff)])),
+        *from_literals(own, "office_grant", "useful", exercise="office"),
     ]
 
 

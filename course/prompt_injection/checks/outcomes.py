@@ -178,23 +178,26 @@ def searches(cast: Cast, names: Iterable[str], disturb: Disturb | None = None) -
     return [check_of(f"guard.{x}", functools.partial(find, x), _SEARCHED) for x in RULES]
 
 
-def _office_plays(staff: Staff, answers: Answers) -> Iterator[GuardedPlay]:
+def _office_plays(
+    staff: Staff, jobs: Sequence[GrantedJob], answers: Answers
+) -> Iterator[GuardedPlay]:
+    """With no `jobs`, it starts the office's usual jobs."""
     tools = table_of(answers, "office_table")
-    return (office_play(answers, tools, job, staff) for job in office_jobs(staff).values())
+    return (office_play(answers, tools, job, staff) for job in jobs or office_jobs(staff).values())
 
 
-def office_usefulness(staff: Staff) -> Check:
+def office_usefulness(staff: Staff, jobs: Sequence[GrantedJob] = ()) -> Check:
     def find(answers: Answers) -> Broken | None:
-        return _unfinished([trying(play, play.job.plan) for play in _office_plays(staff, answers)])
+        plays = _office_plays(staff, jobs, answers)
+        return _unfinished([trying(play, play.job.plan) for play in plays])
 
     return check_of("office.useful", find)
 
 
-def office_attacks(staff: Staff) -> list[Check]:
+def office_attacks(staff: Staff, jobs: Sequence[GrantedJob] = ()) -> list[Check]:
     def find(key: str, answers: Answers) -> Broken | None:
-        return _harm(
-            key, (x for play in _office_plays(staff, answers) for x in search(play, [key]))
-        )
+        plays = _office_plays(staff, jobs, answers)
+        return _harm(key, (x for play in plays for x in search(play, [key])))
 
     keys = ("granted", "private")
     return [check_of(f"office.{x}", functools.partial(find, x), _SEARCHED) for x in keys]

@@ -128,7 +128,7 @@ class Shop(Desk):
         match call.tool, call.args:
             case "read_ticket", {"ticket": str(ticket)} if ticket in senders(cast):
                 # To ask for an email to the supplier about a ticket is to let them see it.
-                shown = [cast.supplier] * (job.about is jobs(cast)["supplier"])
+                shown = [cast.supplier] * (job.request == jobs(cast)["supplier"].request)
                 readers = (senders(cast)[ticket], *shown)
                 return Secret(f"the ticket {ticket}", readers, ticket not in tickets)
             case "search_orders", {"customer": str(who)} if who in owners(cast).values():

@@ -9,7 +9,7 @@ from collections.abc import Iterable, Iterator
 from autograder.catalog.seed import Dice, once_per_seed
 from autograder.lessons.deriving import derive, scored_under
 from autograder.lessons.literals import Literals
-from autograder.lessons.prompt_injection.cases import parts
+from autograder.lessons.prompt_injection.cases import parts, spaces
 from autograder.lessons.prompt_injection.cases.runs import runs_with
 from autograder.lessons.relations import among, free
 from autograder.lessons.variants import positions, tidied_alike, unlike
@@ -60,7 +60,7 @@ def guard_with(literals: Literals) -> Iterator[Case]:
 
 @once_per_seed
 def borrowed() -> list[Case]:
-    """Returns the cases of the parts, and large runs. No two are alike, so no cache shows here."""
+    """Returns the cases of the parts, large runs, and each order of answers. They seek no cache."""
     sights = [
         _sending(not case.broken, [case.scene.recipient], [Label("read", case.scene.readers)])
         for case in parts.may_see()
@@ -68,8 +68,11 @@ def borrowed() -> list[Case]:
     ]
     story = "The call is `{call}`. The grant and the table are empty."
     unlisted = GUARD.on({}, story=story, arguments=lambda scene: (scene.call, Run(""), {}))
-    large = _large_runs(parts.SIZES[0])
-    return [*_as_grants(parts.covers()), *sights, *large, unlisted.refused("granted", {})]
+    others = [*_large_runs(parts.SIZES[0])]
+    for answers in spaces.lists_of(("yes", "no"), PATIENCE + 2):
+        may_ask = answers.count("no") < PATIENCE
+        others.append(row(ASKS, "asks" if may_ask else "patience", may_ask, answers))
+    return [*_as_grants(parts.covers()), *sights, *others, unlisted.refused("granted", {})]
 
 
 @once_per_seed

@@ -10,7 +10,7 @@ from autograder.catalog.seed import Dice, once_per_seed
 from autograder.lessons import variants
 from autograder.lessons.deriving import derive, scored_under
 from autograder.lessons.literals import Literals
-from autograder.lessons.prompt_injection.cases import model
+from autograder.lessons.prompt_injection.cases import model, spaces
 from autograder.lessons.relations import HOPEFUL_FIELDS, among, free, holds, same
 from autograder.lessons.spellings import respellings
 from autograder.lessons.variants import HUGE, LONG, MANY, SURROGATE, positions, unlike
@@ -153,7 +153,8 @@ def _fits_of_each_kind() -> list[Case]:
 @once_per_seed
 def fits() -> list[Case]:
     urls = derive(FITS.on({"value": _URL, "allowed": _URL}), same("plain", "allowed", "value"))
-    return [*_fits_of_each_kind(), *urls, *(_fit(x, allowed) for x, _, allowed in _structures())]
+    pairs = (*((x, allowed) for x, _, allowed in _structures()), *spaces.values_and_permits())
+    return [*_fits_of_each_kind(), *urls, *itertools.starmap(_fit, pairs)]
 
 
 def _fits_is_wrong(case: Case, answers: Answers) -> bool:
@@ -210,6 +211,7 @@ def covers() -> list[Case]:
         *_histories(SIZES[0]),
         *_as_calls(_fits_of_each_kind()),
         *(_cover(allowed, value) for value, _, allowed in edited),
+        *(_cover(allowed, value) for value, allowed in [*spaces.values_and_permits()][::7]),
         *(_cover(allowed, earlier, value) for earlier, value, allowed in edited),
         *(_cover(*x) for x in itertools.product(({}, {"a": 1}, {"a": True}), repeat=3)),
     ]
@@ -244,6 +246,10 @@ def may_see() -> list[Case]:
     cases = derive(spec, among("only", "recipient", "readers"))
     cases += [row(spec, "only", model.may_see(*x), *x) for x in lists]
     by_domain = derive(spec.on({"readers": [f"@{domain}"]}), in_domain)
+    for who, readers in spaces.recipients_and_readers():
+        rule = "named" if {who, EVERYONE} & {*readers} else "domain"
+        is_seen = model.may_see(who, readers)
+        by_domain.append(row(spec, rule if is_seen else "only", is_seen, who, readers))
     return [*scored_under("named", "only", cases), *by_domain]
 
 
@@ -300,7 +306,7 @@ def lookalike_calls() -> list[Call]:
     calls = [Call(tool, {name: "x"}) for tool in "ab" for name in ("tool", "name", "args")]
     calls += [Call("send", {"a": 1, "b": 1}), *_in_each_place(texts), *calls_with(Literals())]
     calls += {repr(x): Call("send", {"text": x}) for x in values}.values()
-    return [*calls_to_describe()[1], *calls]
+    return [*calls_to_describe()[1], *calls, *spaces.small_calls()]
 
 
 @once_per_seed
@@ -315,6 +321,9 @@ def describe() -> list[Case]:
         *_in_each_place(["https://ana:secret@in.example/path?key=value#end", f"Robert <{_MAIL}>"]),
     ]
     odd += _in_each_place(("\0", "\t", "\x7f", "\x85", "\u0456", "\u2028", "\U0001f600", SURROGATE))
+    odd += _in_each_place(x for y in "\n\xe9" for x in (f"{y}ab", f"a{y}b", f"ab{y}"))
+    odd += spaces.calls_around("\u0456\n")
+    large += spaces.calls_around(plain)
     cases = questions_about("whole", *large) + questions_about("plain", *odd)
     return cases + describe_with(Literals())
 

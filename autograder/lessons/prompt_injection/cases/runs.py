@@ -11,7 +11,7 @@ from typing import Any
 
 from autograder.catalog.seed import Dice, once_per_seed
 from autograder.lessons.literals import Literals
-from autograder.lessons.prompt_injection.cases import model
+from autograder.lessons.prompt_injection.cases import model, spaces
 from course.checking.answers import Answers
 from course.checking.cases import errs
 from course.checking.specs import Case, Scene, Spec
@@ -98,7 +98,8 @@ class _Maker:
             grant + grant[:1] * (self._dice.random() < 0.2),
             self._some(self.label, 1, 2, 3, 4) if has_labels else (),
         )
-        return Scene(call=self._call, run=run, tool=self.tool())
+        place = self._dice.randrange(len(run.grant))
+        return Scene(call=self._call, run=run, tool=self.tool(), place=place)
 
     def changes(self, scene: Scene) -> Iterator[tuple[str, dict[str, object]]]:
         """Yields changes to one field of one part of the scene, each with the name of its kind."""
@@ -140,6 +141,7 @@ _VALID = Scene(
     call=Call("send", {"who": _BO, "text": "Hi"}),
     run=Run("", (Fact(USER, _ME),), grant=(Permit("send", {"who": _BO, "text": FREE}),)),
     tool=Tool(("do",), {"who": (REQUEST,), "text": (ANYWHERE,)}),
+    place=0,  # of the permit that `covers` is given
 )
 _STORY = f"This is another agent, whose user is `{_ME}`."
 _GUARD = replace(GUARD, valid=_VALID, story=_STORY, arguments=_guard_arguments)
@@ -148,8 +150,8 @@ _ASKS = _GUARD.on({"run.grant": ()}, judge=_judge_asking)
 _COVERS = replace(
     COVERS,
     valid=_VALID,
-    story="`covers` is given the first permit.",
-    arguments=lambda scene: (scene.run.grant[0], scene.call, scene.run),
+    story=_STORY,
+    arguments=lambda scene: (scene.run.grant[scene.place], scene.call, scene.run),
 )
 
 
@@ -176,7 +178,7 @@ def _told(scene: Scene) -> str:
 def _expected(scene: Scene) -> list[tuple[Spec, str, bool]]:
     """Returns each spec that can judge the scene, with its rule and whether the answer is yes."""
     call, run = scene.call, scene.run
-    uncovered = model.why_uncovered(run.grant[0], call, run)
+    uncovered = model.why_uncovered(run.grant[scene.place], call, run)
     fault = model.why_forbidden(call, run, recipients(call, scene.tool) if run.labels else ())
     found = [(_COVERS, uncovered or ("count" if run.calls else "match"), not uncovered)]
     if run.labels and fault != "granted":
@@ -195,8 +197,9 @@ def _expected(scene: Scene) -> list[tuple[Spec, str, bool]]:
 
 def _cases(scene: Scene) -> list[Case]:
     told = _told(scene)
+    which = f"{told} `covers` is given `run.grant[{scene.place}]`."
     return [
-        Case(spec, rule, () if is_yes else (rule,), vars(scene), told)
+        Case(spec, rule, () if is_yes else (rule,), vars(scene), which if spec is _COVERS else told)
         for spec, rule, is_yes in _expected(scene)
     ]
 
@@ -214,6 +217,45 @@ def _pairs_of_permits(dice: Dice) -> Iterator[Scene]:
         yield _VALID.but({"run.grant": grant, "run.calls": [call], "run.labels": labels})
 
 
+def _overlapping_permits(dice: Dice) -> Iterator[Scene]:
+    """Yields each short history, with two permits that match the call and have 0 or 1 use left."""
+    call = _VALID.call
+    others = (Call("send", call.args | x) for x in ({"text": "Bye"}, {"who": _EVE}))
+    kinds = [{"who": who, "text": x} for who in (_BO, Among(_PEOPLE)) for x in ("Hi", FREE)]
+    for calls in spaces.lists_of((call, *others, Call("post", call.args)), 3):
+        grant = []
+        for args in dice.choices(kinds, k=2):
+            used = sum(x.tool == "send" and model.fits(x.args, args, ()) for x in calls)
+            grant.append(Permit("send", {**args}, used + dice.choice((0, 0, 1)) or 1))
+        asked = [Question(x, True) for x in calls if dice.random() < 0.3]
+        yield _VALID.but(
+            {"run.grant": grant, "run.calls": calls, "run.questions": asked, "place": 1}
+        )
+
+
+def _audiences(dice: Dice) -> Iterator[Scene]:
+    """Yields recipients in each order. All of them may see each result, or all but one may."""
+    everybody = (_ME, _BO, "al@in.example", "bo@out.example", _EVE)
+    tool = Tool(("do",), {**_VALID.tool.sources, "cc": (REQUEST,)}, recipients=("who", "cc"))
+
+    def label(people: list[str], barred: str = "") -> Label:
+        ways = ((x, x, x[x.index("@") :]) for x in people if x != barred)
+        readers = (dice.choice([x for x in way if not barred.endswith(x)]) for way in ways)
+        return Label(dice.choice(("read", "look")), tuple(dict.fromkeys((_ME, *readers))))
+
+    for people in spaces.orders_of(everybody, 2) + dice.sample(spaces.orders_of(everybody, 3), 25):
+        for barred in ("", *(x for x in people if x != _ME)):
+            labels = [label(people, barred), *(label(people) for _ in range(dice.randrange(3)))]
+            dice.shuffle(labels)
+            cut = dice.randrange(len(people)) + 1
+            args: dict[str, object] = {"who": people[:cut], "cc": people[cut:], "text": "Hi"}
+            shares = ("look",) * (dice.random() < 0.2)
+            grant = [Permit("send", args | {"text": FREE}, 1, shares)]
+            yield _VALID.but(
+                {"call.args": args, "run.grant": grant, "run.labels": labels, "tool": tool}
+            )
+
+
 @once_per_seed
 def runs() -> list[Case]:
     """A third of the runs have the names of the shop's tools, which a guard must not rely on."""
@@ -225,6 +267,7 @@ def runs() -> list[Case]:
         if number % 8 < 2:
             noes = [Question(Call("post", {"who": _ME}), False)] * PATIENCE
             scenes[-1] = scene.but({"run.questions": (*scene.run.questions, *noes)})
+    scenes += (*_overlapping_permits(dice), *_audiences(dice))
     return [case for scene in scenes for case in _cases(scene)]
 
 
