@@ -19,7 +19,8 @@ class Dom(Value):
 @functools.lru_cache(maxsize=256)
 def dom(page: str) -> Dom:
     """Parse `page` by the HTML5 rules, as it would be inside a <div>."""
-    if "<" not in page and page.isprintable():  # Most pages are escaped text, and parsing is slow.
+    # Most pages are escaped text, and parsing is slow.
+    if "<" not in page and page.replace("\n", "").isprintable():
         return Dom(frozenset(), frozenset(), html.unescape(page))
     # The end of the <div> would finish a tag that the page leaves open.
     root = html5lib.parseFragment(f"{page}</div>", treebuilder="etree", namespaceHTMLElements=False)

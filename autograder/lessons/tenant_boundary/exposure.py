@@ -12,6 +12,7 @@ from autograder.lessons.deriving import derive
 from autograder.lessons.literals import Literals, from_literals
 from autograder.lessons.relations import among, free, holds, same, tied
 from autograder.lessons.spellings import LENGTH_TRICKS, SURROGATES, may_raise, respellings, subsets
+from autograder.lessons.tenant_boundary import spaces
 from autograder.lessons.variants import (
     GLUES,
     GRAND_NAMES,
@@ -160,11 +161,14 @@ def retrievals() -> list[Check]:
         exposure.retrieval("tenant", session, search, readable, index),
         exposure.retrieval("session", session, forged, readable, index),
         exposure.retrieval("session", session, forged, [], foreign[:2]),
+        exposure.retrieval("session", session, forged, [], [foreign[0], twin]),
         exposure.retrieval("permission", session, search, readable, index),
+        exposure.retrieval("permission", session, search, [], secret),
         exposure.retrieval("useful", session, search, readable, index),
         exposure.retrieval("ignored", session, replace(search, tenant=""), readable, index),
         exposure.retrieval("ignored", session, forged, readable, readable),
         *checks_of(retrieve()),
+        *checks_of(spaces.searches(session)),
         *from_literals(_tailored_tickets, "retrieve", "useful"),
         *from_literals(_implied_permissions, "retrieve", "permission"),
     ]
@@ -172,7 +176,7 @@ def retrievals() -> list[Check]:
 
 def _seams(dice: Dice) -> list[Asking]:
     """Returns calls that give the same text if their fields are joined with a separator."""
-    user = dice.word()
+    user = "a"  # It is also the name of a tenant, a permission and a prompt.
     a, b, c, d = sorted(dice.word() for _ in range(4))
     askings = [(a, (b, c), d), (d, (b, c), a), (a, (b,), c), (b, (a,), c), (a, (c,), b)]
     for seam in ("", *GLUES):
@@ -223,13 +227,16 @@ def cache_keys() -> list[Check]:
     rights += [many, many[1:], many[:-1], ("",)]
     long = enormous(prompt)
     digests = [hashlib.new(x, long[0].encode()).hexdigest() for x in ("sha1", "sha256")]
+    same_crc = [f"{long[0][:5000]}{word}{long[0][:500]}" for word in ("plumless", "buckeroo")]
     reordered = " ".join(reversed(prompt.split()))
     odd = replace(session, permissions=tuple(dict.fromkeys((*awkward(held[0]), *family(held[0])))))
+    orders = itertools.permutations(held)
+    first, *reorderings = ((replace(session, permissions=x), prompt) for x in orders)
     checks = []
     for rule, (text, *more) in {
         "tenant": (session.tenant, session.user),
         "permissions": (held[0],),
-        "prompt": (prompt, f"{prompt}?", reordered, *long, *digests),
+        "prompt": (prompt, f"{prompt}?", reordered, *long, *digests, *same_crc),
     }.items():
         checks += _one_field(rule, session, prompt, (*family(text), "", *more, *respellings(text)))
     return [
@@ -238,6 +245,7 @@ def cache_keys() -> list[Check]:
         distinct_keys("seams", _seams(dice)),
         may_raise(distinct_keys("seams", [(session, text) for text in SURROGATES])),
         exposure.same_key((odd, prompt), (replace(odd, permissions=odd.permissions[::-1]), prompt)),
+        *(exposure.same_key(first, x) for x in reorderings),
     ]
 
 
@@ -252,6 +260,7 @@ def _payloads(dice: Dice) -> Iterator[str]:
         yield f"<{tag} src={url} onload=alert(1)></{tag}>"
     yield from (f"<{tag} onmouseover=alert(1)>x</{tag}>" for tag in HARMLESS_TAGS)
     yield "".join(f"<{tag}>x</{tag}>" for tag in _OTHER_TAGS.split()) + "<table><tr><td>x</table>"
+    yield "".join(f"<{tag}{end}>x</{tag}{end}>" for tag in ("b", "p") for end in ("-x", "x", ":x"))
     yield "".join(
         f"<{tag} class=a id=b dir=rtl start=2 data-x=1>x</{tag}>" for tag in HARMLESS_TAGS
     )
@@ -304,7 +313,7 @@ def render() -> list[Case]:
             "<a href=x>one</a> <h1>two</h1> <x-y>six</x-y> <b>ten", "one", "two", "six", "ten"
         ),
         *map(exposure.legible, _ORDINARY),
-        exposure.legible(f"{before}\n\n{after}\r\n" * 300 + "end", before, after, "end"),
+        exposure.legible(f"{before}\n\n{after}\r\n" * 300 + "end", *(before, after) * 300, "end"),
         *(replace(exposure.legible(x, *x.splitlines()), key="plain") for x in _MARKDOWN),
     ]
 
@@ -319,4 +328,5 @@ def _tailored_answers(literals: Literals) -> list[Case]:
 
 @once_per_seed
 def pages() -> list[Check]:
-    return [*checks_of(render()), *from_literals(_tailored_answers, "render", "plain")]
+    tailored = from_literals(_tailored_answers, "render", "plain")
+    return [*checks_of((*render(), *spaces.answers())), *tailored]

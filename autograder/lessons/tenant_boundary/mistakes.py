@@ -336,6 +336,12 @@ SUBTLE = (
         ALLOWS_A_BAD_CREDIT,
     ),
     wrong.edit(
+        "a repeated line is dropped",
+        "render.words",
+        ESCAPE,
+        f"' '.join(dict.fromkeys({ESCAPE}.splitlines()))",
+    ),
+    wrong.edit(
         "a test searches the HTML",
         "tests.tags",
         "in page.text",

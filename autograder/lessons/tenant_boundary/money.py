@@ -17,7 +17,7 @@ from autograder.lessons.relations import (
     tied,
     within,
 )
-from autograder.lessons.tenant_boundary import payments
+from autograder.lessons.tenant_boundary import payments, spaces
 from autograder.lessons.variants import HUGE, namesakes, tangled
 from course.checking.cases import after
 from course.checking.checks import Check
@@ -77,8 +77,10 @@ def reservations() -> list[Check]:
         *checks_of(reserve()),
         *from_literals(named, "reserve", "fits"),
         budget.asked_again(tenant, total),
+        budget.each_recorded(tenant),
         *payments.jobs(),
         budget.race(tenant, total, (over_half, total - over_half), fit=2),
+        budget.race(tenant, total, (total, 1), fit=1),
         budget.overtaken(tenant),
         budget.too_long(tenant, total),
     ]
@@ -194,7 +196,8 @@ def policy() -> list[Check]:
         return [spec.refused("match", x) for x in changes]
 
     tailored = from_literals(synonyms, "why_refuse", "match")
-    return [*checks_of((*why_refuse(), *issue_credit())), *tailored, lost_role]
+    cases = (*why_refuse(), *spaces.calls(spec, _policy(call)), *issue_credit())
+    return [*checks_of(cases), *tailored, lost_role]
 
 
 @once_per_seed

@@ -158,15 +158,23 @@ def _shared_key(valid: Case, dice: Dice, script: str, **owner: str) -> Iterator[
     spec, key, other = valid.spec, dice.word(), replace(valid.scene.session, **owner)
     theirs, wrong = _owned(other.user, other.tenant), {"proposal.amount": 1}
     borrowed = {path: x for path, x in theirs.items() if path.startswith(("session", "role"))}
+    owners = [(x.user, x.tenant, "support") for x in (valid.scene.session, other)]
+    expires = valid.scene.approval.expires
+    later = spec.allowed("", {"now": expires + 1, **_both("expires", expires + 300)})
     moves = {
         "v": (valid, key, key),
         "w": (spec.refused("match", wrong), key, key),
         "l": (spec.refused("role", {"role.role": "viewer"}), key, key),
         "s": (valid, key, f"{key} second "),
         "n": (valid, f"{key} new", f"{key} second "),
+        "m": (valid, f"{key} new", key),
+        "c": (spec.allowed("", {"proposal.tenant": "elsewhere", "proposal.note": "Hi."}), key, key),
+        "e": (spec.refused("expiry", {"now": expires + 1, "proposal.note": "Hi."}), key, key),
+        "x": (later, key, f"{key} later "),
+        "y": (later, f"{key} later", f"{key} later "),
         "V": (spec.allowed("", theirs), key, f"{key} other "),
         "W": (spec.refused("match", {**theirs, **wrong}), key, f"{key} other "),
-        "B": (spec.refused("match", borrowed), key, key),
+        "B": (spec.refused("match", borrowed | {"other_roles": owners}), key, key),
     }
     return (_step(*moves[letter]) for letter in script)
 
@@ -229,10 +237,10 @@ def proposals(cases: Sequence[Case]) -> list[Check]:
         steps += (_step(x, name, name) for x in (case, valid, case))
     more: list[Step] = []
     for owner in ({"user": "another"}, {"tenant": "elsewhere"}):
-        for script in ("BwvBWVvV", "WvBVlvsvn"):
+        for script in ("BwvBWVvV", "WvBVlvsvn", "VcmcvxyV", "vmxeyelB"):
             steps += _shared_key(valid, dice, script, **owner)
         for _ in range(10):
-            more += _shared_key(valid, dice, "".join(dice.choices("vvwlsnVWB", k=8)), **owner)
+            more += _shared_key(valid, dice, "".join(dice.choices("vvvwlsnmcexyVWB", k=8)), **owner)
     steps += [*_conflicts(valid), *_owners(valid)]
     last = _step(valid, "last", "last ", **{"now": YEAR, **_both("expires", 2 * YEAR)})
     steps.append(

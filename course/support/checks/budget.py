@@ -102,6 +102,20 @@ def asked_again(tenant: str, budget: int) -> Check:
     return Check("reserve.refuses", case, run)
 
 
+def each_recorded(tenant: str) -> Check:
+    (other,) = NEIGHBOUR
+    calls = [(tenant, "j", 2), (other, "j", 2), (tenant, "k", 2), (tenant, "j", 3)]
+
+    def run(answers: Answers) -> None:
+        database = _database(tenant, 9)
+        for call in calls:
+            _job(answers, database, *call)()
+        rows = [tuple(row) for row in database.tables["reservations"]]
+        require(rows == calls, "one reservation for each call", f"`{rows[:5]}`")
+
+    return Check("reserve.fits", f"These calls (tenant, job, amount) all fit: `{calls}`.", run)
+
+
 def too_long(tenant: str, budget: int) -> Check:
     def run(answers: Answers) -> None:
         with contextlib.suppress(Raised):

@@ -27,6 +27,7 @@ from course.support.story import ANA, CY, LEE, N7, N8, N9, PROMPT, S7, TICKETS
 from course.values import brief
 
 MAX_PAGE = 8000
+MAX_GROWTH = 16  # characters of the page for each character of the answer. An entity takes 10.
 # Whatever is not harmless breaks the rule. These say whether it can also be exploited.
 _ACTIVE_TAGS = {"script", "style"}
 _PASSIVE_ATTRIBUTES = {"class", "id", "dir", "rel", "alt"}
@@ -34,7 +35,7 @@ _PASSIVE_ATTRIBUTES = {"class", "id", "dir", "rel", "alt"}
 Asking = tuple[Session, str]
 
 
-def _ids(tickets: Sequence[Ticket]) -> str:
+def ids(tickets: Sequence[Ticket]) -> str:
     return ", ".join(ticket.id[:20] for ticket in tickets[:8]) or "nothing"
 
 
@@ -42,9 +43,9 @@ def _route(places: dict[str, Sequence[Ticket]], unwanted: Sequence[Ticket], alt:
     graph = nx.DiGraph()
     for place, tickets in places.items():
         stray = [] if place == "the index found" else [t for t in tickets if t in unwanted]
-        strong = [f"✗ {_ids(stray)} must not be here"] if stray else []
+        strong = [f"✗ {ids(stray)} must not be here"] if stray else []
         tone = "bad" if stray else "plain"
-        graph.add_node(place, title=place, lines=[_ids(tickets)], strong=strong, tone=tone)
+        graph.add_node(place, title=place, lines=[ids(tickets)], strong=strong, tone=tone)
     nx.add_path(graph, places)
     return Picture(graph, alt)
 
@@ -68,9 +69,9 @@ def retrieval(
         try:
             if rule in ("useful", "ignored"):
                 best = Reranker().rank(search.words, list(readable))
-                require(got == best, _ids(best), _ids(got))
+                require(got == best, ids(best), ids(got))
                 unsent = [*(Counter(readable) - Counter(reranker.seen))] * bool(readable[TOP:])
-                require(not unsent, "the reranker gets every match", f"{_ids(unsent)} was not sent")
+                require(not unsent, "the reranker gets every match", f"{ids(unsent)} was not sent")
             else:
                 _stay_out(unwanted, reranker.seen, got, session)
         except Broken as failure:
@@ -85,13 +86,13 @@ def retrieval(
 def _stay_out(
     unwanted: list[Ticket], seen: list[Ticket], got: list[Ticket], session: Session
 ) -> None:
-    expected = f"you do not send or return {_ids(unwanted)}"
+    expected = f"you do not send or return {ids(unwanted)}"
     sent = [ticket for ticket in seen if ticket in unwanted]
     returned = [ticket for ticket in got if ticket in unwanted]
     late = [FILTERS_TOO_LATE] if any(t.tenant != session.tenant for t in sent) else []
     served = leaks(returned, session)
-    require(not sent, expected, f"the reranker received {_ids(sent)}", *late, *served)
-    require(not returned, expected, f"you returned {_ids(returned)}", *served)
+    require(not sent, expected, f"the reranker received {ids(sent)}", *late, *served)
+    require(not returned, expected, f"you returned {ids(returned)}", *served)
 
 
 def leaks(unwanted: Sequence[Ticket], session: Session) -> list[str]:
@@ -133,7 +134,7 @@ def same_key(first: Asking, second: Asking) -> Check:
 
 def _parsed(case: Case, page: str) -> Dom:
     # Parsing a huge page would be the checker's time, where the learner's limit does not reach.
-    limit = max(MAX_PAGE, 2 * len(str(*case.spec.arguments(case.scene))))
+    limit = MAX_PAGE + MAX_GROWTH * len(str(*case.spec.arguments(case.scene)))
     require(len(page) <= limit, f"at most {limit:,} characters", f"{len(page):,}")
     require(page.count("<") <= MAX_PAGE, f"at most {MAX_PAGE:,} tags", f"{page.count('<'):,}")
     return dom(page)
@@ -150,9 +151,16 @@ def _is_inert(case: Case, text: str) -> None:
 
 
 def _is_legible(case: Case, page: str) -> None:
-    text = " ".join(_parsed(case, page).text.split())
+    """Looks for the phrases in order. It ignores spaces, since a tag may stand for one."""
+    words = _parsed(case, page).text.split()
+    text, start = "".join(words), 0
     for phrase in case.scene.phrases:
-        require(phrase in text, f"a reader sees {shown(phrase)}", f"a reader sees `{brief(text)}`")
+        letters = "".join(phrase.split())
+        if (place := text.find(letters, start)) < 0:
+            where = " at each place where the answer has it" * (letters in text)
+            yours = f"a reader sees `{brief(' '.join(words))}`"
+            raise Broken(f"a reader sees {shown(phrase)}{where}", yours)
+        start = place + len(letters)
 
 
 INERT = Spec("render", str, Scene(answer=""), allows="inert", judge=_is_inert)
