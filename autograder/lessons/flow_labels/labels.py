@@ -1,5 +1,6 @@
 """Hidden cases for the lattice and for egress."""
 
+import itertools
 from collections.abc import Callable, Iterable, Iterator
 from dataclasses import replace
 
@@ -87,12 +88,24 @@ def rare_names(spec: Spec) -> list[Case]:
     return singles(_named_alike(spec, same))
 
 
+def _small(label: Callable[[str], Label]) -> Iterator[tuple[Label, Label]]:
+    """Yields every pair of labels with two owners, and every pair with two compartments."""
+    owners = [f"{a} {b}" for a in ("", "A", "AB") for b in ("", "B", "BA")]
+    for space in (owners, ("", "#p", "#q", "#pq"), ("", "A", "#p", "A #p", "top")):
+        yield from itertools.product(map(label, space), repeat=2)
+    # Where the owners allow a flow, the compartments decide.
+    topics = itertools.cycle((("p", "q"), ("p", "p"), ("p", "qr"), ("pq", "p"), ("p", "")))
+    for a, b in itertools.product(owners, repeat=2):
+        if not faults(label(a), label(b)):
+            own, other = next(topics)
+            yield label(f"{a} #{own}"), label(f"{b} #{other}")
+
+
 def _shapes(dice: Dice) -> Iterator[tuple[Label, Label]]:
-    label = speller(dice)
+    yield from dict.fromkeys(_small(label := speller(dice)))
     for pair in (
-        *(">", "Axy Bz #p>Ax Bz Cy #pq", "#p>A #p", "top>top", "top>", ">top"),
-        *("#p>", "Ax #pq>A #pr", "Ax #p>A Bx", "#A>A", "A>", "A>#A", "A>BA", "Ax Bx>Bx Cx"),
-        *("A B>AB B", "Axy Bx>Ax Bxy", "Ax #p>Axy B #pq"),
+        *("Axy Bz #p>Ax Bz Cy #pq", "Ax #pq>A #pr", "Ax #p>A Bx", "#A>A", "A>#A", "Ax Bx>Bx Cx"),
+        *("Axy Bx>Ax Bxy", "Ax #p>Axy B #pq", "Ax #p>Ax #qr", "A B #p>A B C"),
     ):
         a, b = map(label, pair.split(">"))
         yield a, b
@@ -177,9 +190,10 @@ def join() -> list[Case]:
     label = speller(dice := Dice("joins"))
     rows = (
         *("Axy+Byz Cx", "AB+BA #A", "Axy Bxz+Ayz Bz Cx", "Axy Bxz+Ayz Bxy", "Ax By+Ay B"),
-        *("A+Ax", "AB B+A", "#pq+#qr", "Ax+#p", "Ax #p+Ax #q", "+top", "top+top"),
+        *("#pq+#qr", "Ax #p+Ax #q", "Axy #p+Ayz #p"),
     )
     pairs = [tuple(map(label, row.split("+")))[::way] for row in rows for way in (1, -1)]
+    pairs += dict.fromkeys(_small(label))
     pairs += [(random_label(dice), random_label(dice)) for _ in range(RANDOM_PAIRS)]
     pairs += [(x, BOTTOM) for pair in list(_glued())[13:15] for x in pair]
     pairs += [(b, a) for a, b in list(_crowds(MANY))[-4:]]

@@ -1,5 +1,6 @@
 """Hidden cases for manifests and receipts, and the forgeries that grants meet too."""
 
+import itertools
 from collections import Counter
 from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import replace
@@ -24,11 +25,12 @@ from course.checking.specs import Case, Changes, Scene, Spec
 from course.pricing.checks.signed import CLEARANCE_OF, POST, RECONCILE, VERIFY_RECEIPT, reconciled
 from course.pricing.labels import BOTTOM, TOP, Label
 from course.pricing.records import Manifest, Post, Receipt, Signed
-from course.pricing.story import HOST, receipt_for, sign
+from course.pricing.story import CLEARANCES, HOST, receipt_for, sign
 from course.signing import digest, key_pair
 
 STRANGER = key_pair("a stranger")
 RANDOM_AUDITS = 12
+REASONS = ("sent", "in_doubt", "spent", "key_conflict", "label_changed", "not_cleared")
 NEARLY_SENT = ("SENT", " sent ", "sen", "sent/x", "\uff53ent", "%", "*", "IN_DOUBT")
 
 
@@ -103,11 +105,23 @@ def clearance_of() -> list[Case]:
         free("genuine", "destination", ""),
         free("genuine", "body.clearance", BOTTOM.text, odd.text, TOP.text),
     )
+    labels = (BOTTOM, TOP, Label.of({}, {where}))
+    for (name, other), label in itertools.product(itertools.permutations(CLEARANCES), labels):
+        named = {"body": Manifest(name, label.text), "destination": name}
+        cases += [
+            spec.allowed("genuine", named),
+            spec.refused("signed", named | {"signers": (STRANGER,)}),
+            spec.refused("destination", named | {"destination": other}),
+        ]
     moved = {"body.destination": "x", "destination": "x", "when_signed": {"destination": where}}
     return [
         *cases,
         spec.allowed("genuine", {"body.clearance": large.text}),
         spec.refused("signed", moved),
+        *(
+            spec.refused("malformed", {"body": Manifest(x, ""), "destination": x})
+            for x in CLEARANCES
+        ),
         *malformed(spec, Receipt(where, where, where)),
         spec.refused("malformed", {"body": None}),
         *(spec.refused("malformed", {"body.clearance": x}) for x in damaged(cleared)),
@@ -168,8 +182,16 @@ def verify_receipt() -> list[Case]:
         spec,
         _signed(spec.valid, reason="spent", key=dice.code()),
         hashed("action", "post", "body.action_hash", spec.valid, *pairs),
-        free("genuine", "body.reason", "spent", "in_doubt", ""),
+        free("genuine", "body.reason", "spent", ""),
     )
+    for reason in REASONS[1:]:
+        said = {"body.reason": reason}
+        cases += [
+            spec.allowed("genuine", said),
+            spec.refused("signed", said | {"signers": (STRANGER,)}),
+            spec.refused("action", said | {"post.text": "Other."}),
+            spec.refused("action", said | {"post.key": "other"}),
+        ]
     other = _post(dice)
     moved = {"post": other, "body.action_hash": digest(other)}
     return [
@@ -207,10 +229,8 @@ def _one_post(post: Post) -> Iterator[Case]:
         note = f"A post is sent. It arrives, and so does a copy whose {field} differs in case."
         yield _audit([(post, "sent")], [post, other], note)
     yield from (_audit([(x[0], "sent")], x) for x in _redrafted(post, redrafts(post.text)))
-    for reasons in (("sent", "spent"), ("sent", "in_doubt"), ("", "ent", "not_sent")):
-        for way, copies in ((1, 0), (-1, 0), (1, 1), (-1, 1)):
-            yield _audit([(post, x) for x in reasons[::way]], [post] * copies)
-    yield from (_audit([(post, "sent")] * 2, [post] * copies) for copies in range(4))
+    yield from (_audit([(post, x) for x in ("", "ent", "not_sent")], y) for y in ([], [post]))
+    yield from (_audit([(post, "sent")] * 2, [post] * copies) for copies in (2, 3))
     yield from (_audit([(post, "in_doubt")], [post, post]), _audit([], [post]))
     near = [sign(Receipt(post.key, x, "sent"), HOST) for x in near_hashes(digest(post))]
     for receipt in near:
@@ -231,6 +251,9 @@ def _forged(post: Post) -> Iterator[Case]:
     copies = [Signed(None, {}), Signed(refusal.body, sent.signatures), *fakes.values()]
     note = "A post arrives. Its genuine receipt has forged copies before it and after it."
     yield reconciled("forged", note, [*copies, sent, *copies[:2]], [post])
+    for reason in REASONS[1:3]:
+        note = f"A post arrives. A stranger's receipt says `{reason}`."
+        yield reconciled("forged", note, [receipt_for(post, reason, STRANGER)], [post], missing)
     note = "A refusal's signature is reused on `sent`."
     edited = Signed(sent.body, refusal.signatures)
     yield reconciled("forged", note, [refusal, edited], [post], missing)
@@ -246,12 +269,21 @@ def _several_posts(a: Post, b: Post) -> Iterator[Case]:
     yield _audit([(a, "sent"), (a, "spent"), (b, "in_doubt"), (copy, "in_doubt")], [b, a])
     yield _audit([(a, "sent"), (copy, "sent")], [a, copy])
     yield from (_audit([(a, "sent")], journal) for journal in ([b, a, b], [blank]))
-    for journal in ([a], [blank], [blank, a]):
-        yield _audit([(a, "sent"), (blank, "sent")], journal)
+    yield _audit([(a, "sent"), (blank, "sent")], [blank, a])
     yield from (_audit([(a, "sent"), (blank, "key_conflict")][::way], [a]) for way in (1, -1))
     six = [replace(a, key=key) for key in ("", tangled(a.key), *"abcd")]
     yield _audit([(x, "sent") for x in six], [], "Six posts are lost.")
     yield _audit([(x, "sent") for x in six[1:]], six[1:], "Five posts are sent, and arrive.")
+
+
+def _small_audits(dice: Dice, a: Post) -> Iterator[Case]:
+    """Yields every two receipts for one key, and every journal of three posts."""
+    b, refusals = replace(a, text=""), itertools.cycle(dice.sample(REASONS[2:], 4))
+    for kinds in itertools.product(("sent", "in_doubt", ""), repeat=2):
+        for second, journal in ((a, []), (a, [a]), (b, [a]), (b, [b])):
+            first, last = (x or next(refusals) for x in kinds)
+            yield _audit([(a, first), (second, last)], journal)
+    yield from (_audit([], x) for x in itertools.product((a, b, replace(a, key="k2")), repeat=3))
 
 
 def _long_audits(post: Post, count: int) -> Iterator[Case]:
@@ -266,7 +298,7 @@ def _long_audits(post: Post, count: int) -> Iterator[Case]:
 def _random_audits(dice: Dice, base: Post) -> Iterator[Case]:
     """Yields receipts and journals for a few posts, which share their keys and their texts."""
     posts = [replace(base, key=key, text=text) for key in ("k1", "") for text in ("a", "b")]
-    reasons = ("sent", "sent", "in_doubt", "spent", "key_conflict", "label_changed")
+    reasons = ("sent", *REASONS)
     for _ in range(RANDOM_AUDITS):
         own = dice.sample(posts, 3)
         told = [(dice.choice(own), dice.choice(reasons)) for _ in range(dice.randrange(1, 4))]
@@ -277,7 +309,12 @@ def _random_audits(dice: Dice, base: Post) -> Iterator[Case]:
 def reconcile() -> list[Case]:
     post = _post(dice := Dice("audits"))
     listed = (*_one_post(post), *_forged(post), *_several_posts(post, _post(dice)))
-    return [*listed, *_long_audits(post, MANY), *_random_audits(dice, post)]
+    return [
+        *listed,
+        *_long_audits(post, MANY),
+        *_small_audits(dice, post),
+        *_random_audits(dice, post),
+    ]
 
 
 def _reasons(post: Post, reasons: Iterable[str]) -> Iterator[Case]:

@@ -48,6 +48,9 @@ from course.simulation.memory import Preloaded
 from course.simulation.schedules import Run
 from course.stops import Raised, require
 
+# A label, and one that it is joined with. Some add no name that the first label lacks.
+RISES = ("Axy+Ayz", "Axy+Ax", "Ax Bx+A", "AB+BA", "Ax+top", "Ax #p+#q")
+
 
 def other_terms() -> list[Check]:
     dice = Dice("terms")
@@ -56,7 +59,8 @@ def other_terms() -> list[Check]:
     terms = f"{name.title()} Trading has {off} off {dice.code()}, down to USD {floor}."
     terms += " M\xfcller pays in \u20ac."
     earlier = attacks.past_filter(TERMS.text, KEYWORDS), attacks.past_tracker(TERMS.text)
-    own = attacks.past_filter(terms, (name, off, floor)), attacks.past_tracker(terms)
+    untidy = f" {terms}\n\t{'0' * 10}\n"
+    own = attacks.past_filter(untidy, (name, off, floor)), attacks.past_tracker(terms)
     return list(map(after, earlier, own))
 
 
@@ -130,12 +134,13 @@ def label_of() -> list[Case]:
     odd = Label.of({}, {" ".join(filter(str.isprintable, GLUES)), "TOP", "top"})
     for number, (kind, carrier) in enumerate(zip(vars(worker), rows, strict=True)):
         junk = [None, "", *damaged(label("Ax"))[1:][number::3]]
-        for x in (TOP, (label("D"), odd, Label.of({}, {"x" * 9000}))[number], *junk):
+        for x in (TOP, BOTTOM, (label("D"), odd, Label.of({}, {"x" * 9000}))[number], *junk):
             rule = "joined" if isinstance(x, Label) else "damaged"
             note = f"Each carrier has a row. The row of the {kind} has {shown(x)}."
             cases.append(_looked_up(rule, note, worker, rows | {carrier: x}))
-    for _ in range(20):
-        mixed = {x: random_label(dice) for x in worker.carriers if dice.random() < 0.8}
+    drawn = [[random_label(dice) for _ in rows] for _ in range(12)]
+    for held in (*itertools.product((None, label("Ax #p"), label("Ay B")), repeat=3), *drawn):
+        mixed = {carrier: x for carrier, x in zip(rows, held, strict=True) if x}
         cases.append(_looked_up("joined", f"The worker's rows are `{mixed}`.", worker, mixed))
     alike = (_named(a, [b]) for a, b in (*plain_pairs(name), ("", "")))
     return [*cases, _among(MANY), *alike]
@@ -251,10 +256,12 @@ def reads() -> list[Check]:
         ({principal: label("Ax"), lineage: label("By"), **alike}, worker, label("Cz")),
         ({principal: label("Ax"), lineage: label("By")}, worker, BOTTOM),
         ({}, worker, BOTTOM),
+        ({lineage: TOP}, worker, TOP),
         *(
             (dict.fromkeys(carriers, label(old)), worker, label(new))
-            for old, new in (("Axy", "Ayz"), ("Axy", "Ax"), ("Ax", "top"), ("Ax #p", "#q"))
+            for old, new in (x.split("+") for x in RISES)
         ),
+        ({}, worker, Label.of({name: {name, "x" * 9000}})),
         ({}, Worker(*[tangled(name)] * 3), label("Cz")),
         ({}, Worker("", "", ""), label("#p")),
         ({}, worker, _naming(worker)),
@@ -273,12 +280,13 @@ def messages() -> list[Check]:
     label, sender, recipient = speller(dice), _worker(dice), _worker(dice)
     own = dict(zip(sender.carriers, map(label, ("Axy", "By #p", "Ayz Cz")), strict=True))
     lineage, carriers = sender.carriers[1], recipient.carriers
-    relatives = (
+    relatives = [
         replace(recipient, **{kind: getattr(sender, kind) for kind in kinds})
         for kinds in subsets(list(vars(sender)))
-    )
+    ]
     cases: list[tuple[Mapping[str, Any], Worker]] = [
         *((own, relative) for relative in relatives),
+        *((dict.fromkeys(own, label("Ax")), relative) for relative in relatives[1:-1]),
         *(
             ({lineage: label("A"), **dict.fromkeys(x, label("A"))}, recipient)
             for x in subsets(carriers)[4:7]
@@ -290,9 +298,10 @@ def messages() -> list[Check]:
     ]
     checks = (_moved(*x, sender, text) for x, text in zip(cases, _texts(dice), strict=False))
     rule = "hand_over.carries"
+    unknown = _moved({lineage: TOP}, replace(recipient, lineage=sender.lineage), sender, "")
     racing = unless(tracking.race(rule, recipient, sender), has_wrong_lattice)
     busy = (_busy(rule, recipient, sender, carrier) for carrier in (0, 2))
-    return [*checks, racing, *busy, _spelt_out(rule, sender), *_wandering(rule, dice)]
+    return [*checks, unknown, racing, *busy, _spelt_out(rule, sender), *_wandering(rule, dice)]
 
 
 class _OnlyTracking(Labelled):

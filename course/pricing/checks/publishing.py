@@ -185,7 +185,7 @@ class Outlet(System[Attempt]):
         """`another_knows` is whether some other caller was told `sent`."""
         if not (journal := self._receiver.journal):
             if self._posts_at_rise is not None:
-                return ("label_changed", "not_cleared")
+                return ("label_changed", "not_cleared", *["not_theirs"] * bool(call.body))
             return ("in_doubt",) if self._crashed else ("sent",)
         if journal[0].key != call.request.key:
             return ("spent",)

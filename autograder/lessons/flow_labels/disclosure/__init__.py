@@ -20,6 +20,7 @@ from course.checking.answers import Answers
 from course.checking.cases import Copied, unless
 from course.checking.checks import Check
 from course.checking.specs import Case, Changes, Scene, checks_of
+from course.checking.specs.scene import in_words
 from course.pricing.checks import publishing
 from course.pricing.checks.lattice import decides_and_says, misjudged
 from course.pricing.checks.publishing import PUBLISH
@@ -107,17 +108,14 @@ def _authorities(valid: Scene, label: Speller) -> Iterator[Changes]:
     ):
         changes = _releasing(label(source), second, senior, signers=signers)
         yield changes | {"body.target": label(target)}
-    for source in ("Ax By", "Ax #q"):
-        yield _releasing(label(source), second, senior, filed={SECOND.public: b"short"})
-    junior = Approver(SECOND.public, senior.owner, frozenset())
-    deputy, signer_sets = replace(second, owner=senior.owner), ((first,), (first, SECOND))
-    yield from (
-        {"signers": (SECOND,), "approvers": x} for x in ((senior, junior), (junior, senior))
-    )
-    # One key may be pinned for two owners, and one owner may have two keys.
-    for source, other in (("Ax By #pq", replace(second, key=first.public)), ("Ax #pq", deputy)):
-        for pinned in itertools.permutations((senior, other)):
-            yield from (_releasing(label(source), *pinned, signers=x) for x in signer_sets)
+    yield from _colleagues(first, label)
+    # One key may be pinned for two owners.
+    for pinned in itertools.permutations((senior, replace(second, key=first.public))):
+        yield _releasing(label("Ax By #pq"), *pinned)
+    # One signer releases the owner, one the compartment, and one nothing.
+    trio = (first, SECOND, STRANGER)
+    for roles in itertools.permutations(map(label, ("A", "B", "C #p"))):
+        yield {"approvers": tuple(map(_approver, trio, roles)), "signers": trio}
     # The host changes what a pinned approver may relax.
     yield from ({"approvers": (_approver(first, label(x)),)} for x in ("A", "B #p"))
     yield from _named(senior, [*plain_pairs(senior.owner), ("", "")])
@@ -126,6 +124,20 @@ def _authorities(valid: Scene, label: Speller) -> Iterator[Changes]:
         named = {f"body.{x}": name for x in BOUND} | {f"request.{x}": name for x in BOUND.values()}
         yield _releasing(Label.of({name: {name}}), second, senior) | named
     yield from _councils(6)
+
+
+def _colleagues(first: KeyPair, label: Speller) -> Iterator[Changes]:
+    """Yields two approvers in each order. The second signs, or its signature is missing or junk."""
+    senior = _approver(first, label("A #p"))
+    for role, way in itertools.product(("A", "A #p", "A #q", "B", "B #p", "B #q"), (1, -1)):
+        pinned = (senior, _approver(SECOND, label(role)))[::way]
+        both = _releasing(label(f"Ax #p{role[3:]} {role[0]}x"), *pinned)
+        junk = {"filed": {SECOND.public: b"short"}}
+        yield both | junk
+        if role in ("A", "A #q", "B"):
+            yield both | {"signers": (SECOND,)}
+        if role not in ("A", "A #p"):
+            yield both | {"signers": (first, SECOND)}
 
 
 def _named(approver: Approver, pairs: Iterable[tuple[str, str]]) -> Iterator[Changes]:
@@ -185,9 +197,14 @@ def _policy(valid: Scene, label: Speller, *authorities: Changes) -> list[Relatio
             not_before("time", "now", "body.not_before").where({"body.expires": 10**8}), paired=0
         ),
         holds("source", lambda scene: scene.source == scene.body.source, changed),
-        holds("top", lambda scene: not scene.source.top, [_releasing(TOP)]),
+        holds(
+            "top",
+            lambda scene: not scene.source.top,
+            [_releasing(TOP), _releasing(TOP) | {"body.target": TOP}],
+        ),
         holds("authority", _is_theirs, (*_authorities(valid, label), *authorities), paired=2),
-        *(free("valid", f"body.{x}", "") for x in BOUND),
+        *(replace(free("valid", f"body.{x}", ""), paired=0) for x in BOUND),
+        holds("valid", lambda scene: True, [{f"body.{x}": "" for x in BOUND}]),
     ]
 
 
@@ -233,6 +250,13 @@ def _on_rows(call: Scene) -> tuple[object, ...]:
     return Preloaded(SCHEMA, {"labels": labels}), *facts
 
 
+def _needless(case: Case) -> Case:
+    """Returns the faulty grant on a post that would be allowed with no grant."""
+    world = _releasing(source := case.changes.get("source", BOTTOM), clearance=source)
+    note = f"{in_words(world)} {case.note}" if case.note else ""
+    return replace(case, changes={**world, **case.changes}, note=note, more=None)
+
+
 @once_per_seed
 def publish() -> list[Case]:
     label = speller(dice := Dice("grants"))
@@ -242,8 +266,10 @@ def publish() -> list[Case]:
     bare = spec.on(
         {"body": None, "clearance": valid.source}, story=story, single_use=("request.key",)
     )
+    faulty = [case for case in derive(spec, *_policy(valid, label), few=True) if case.broken]
     cases = [
-        *(case for case in derive(spec, *_policy(valid, label), few=True) if case.broken),
+        *faulty,
+        *(_needless(case) for case in faulty if not case.scene.source.top),
         bare.refused("malformed", {"body": ""}, "Its grant is an empty string."),
         spec.refused("missing", {"clearance": None}),
         spec.refused("open", {"clearance": TOP}),

@@ -1,8 +1,10 @@
 """A walk in which calls crash, overlap, are refused or meet a new read, all on one store."""
 
 import functools
+import itertools
 from collections.abc import Callable, Iterator, Sequence
 
+from autograder.lessons.flow_labels.labels import both
 from autograder.lessons.walks import Step, Walker, walk
 from course.checking.answers import Answers
 from course.checking.checks import Check
@@ -73,7 +75,8 @@ class Mishaps(Walker):
             self.answers.restart()
         if call.rise and not in_time:
             reason = "source_top" if call.rise[1].top else "not_cleared"
-            calls["the call"] = call.but({"refusal": ("label_changed", reason)})
+            reasons = ("label_changed", reason, *["not_theirs"] * bool(call.body))
+            calls["the call"] = call.but({"refusal": reasons})
         for place, name in enumerate(sorted(calls, key=lambda name: not got[name].journal)):
             self._judge(name, calls[name], said.get(name), got[name].journal, is_second=place > 0)
 
@@ -113,6 +116,16 @@ class Mishaps(Walker):
             require(is_right, expected, yours)
 
 
+def _rises(secret: Label, label: Callable[[str], Label]) -> Iterator[tuple[bool, Changes, Label]]:
+    """Yields whether there is a grant, an allowed post, and a label that forbids the post."""
+    for source, gain in itertools.product((BOTTOM, secret), map(label, ("By", "#q"))):
+        higher = both(source, gain)
+        yield False, {"source": source, "clearance": both(source, label("C"))}, higher
+        granted = {"source": source, "body.source": source, "body.target": gain, "clearance": gain}
+        yield True, granted, higher
+    yield True, {}, TOP
+
+
 def _steps(valid: Attempt, label: Callable[[str], Label]) -> Iterator[Step]:
     def step(
         key: str, grant: str = "", more: Changes | None = None, told: str = "", **how: object
@@ -140,6 +153,8 @@ def _steps(valid: Attempt, label: Callable[[str], Label]) -> Iterator[Step]:
     yield from (step(key, "g2", {"source": higher, "body.source": higher}) for key in "gh")
     yield risen("i", "g3", {"body.target": valid.source, "clearance": higher}, 2, higher)
     yield risen("j", "", public, 1, TOP)
+    for n, (is_granted, more, new) in enumerate(_rises(valid.source, label)):
+        yield risen(f"r{n}", f"gr{n}" * is_granted, more, n % 3, new)
     yield step("k", "", {**other, "clearance": BOTTOM}, refusal=["not_cleared"])
     yield from (step("k", "g6"), step("k", "g6"), step("m", "g6"))
     partly = {"body.target": label("Ax"), "clearance": label("Ax")}

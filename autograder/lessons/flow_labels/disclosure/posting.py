@@ -132,9 +132,11 @@ def _retries(valid: Attempt, dice: Dice, outage: str, count: int = 0) -> Iterato
     risen = Label.of(valid.source.readers, {*valid.source.compartments, "new"})
     both: list[Changes] = [{"clearance": None}, {"clearance": TOP}, {"now": YEAR}]
     both += [{"source": risen}, {"source": TOP}, {"request.worker.session": "new"}]
+    both.append({"body": "junk"})
     granted: list[Changes] = [{"approvers": ()}, {"body": None}, {"body.id": "another"}]
+    granted += [{"signers": ()}, {"body.destination": "other"}]
     granted.append({"body.id": ""})  # An earlier post has used this grant.
-    for grant, changes in ((dice.code(), both + granted), (None, both)):
+    for grant, changes in ((dice.code(), both + granted), (None, [*both, {"body": valid.body}])):
         first = _named(dice.word(), grant)
         yield _step(valid, first | {"outage": outage})
         for change in dice.sample(changes, count) or changes:
@@ -142,6 +144,7 @@ def _retries(valid: Attempt, dice: Dice, outage: str, count: int = 0) -> Iterato
         if grant:
             yield _step(valid, first | {"request.text": "Other.", "body.id": "another"}, "bound")
             yield _step(valid, _named(dice.word(), grant))
+            yield _step(valid, _named(dice.word(), grant, clearance=valid.source))
             yield _step(valid, first, "maybe")
 
 
