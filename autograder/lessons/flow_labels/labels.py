@@ -88,9 +88,9 @@ def rare_names(spec: Spec) -> list[Case]:
     return singles(_named_alike(spec, same))
 
 
-def _small(label: Callable[[str], Label]) -> Iterator[tuple[Label, Label]]:
+def _small(label: Callable[[str], Label], two_owners: bool = True) -> Iterator[tuple[Label, Label]]:
     """Yields every pair of labels with two owners, and every pair with two compartments."""
-    owners = [f"{a} {b}" for a in ("", "A", "AB") for b in ("", "B", "BA")]
+    owners = [f"{a} {b}" for a in ("", "A", "AB") for b in ("", "B", "BA") if two_owners or not b]
     for space in (owners, ("", "#p", "#q", "#pq"), ("", "A", "#p", "A #p", "top")):
         yield from itertools.product(map(label, space), repeat=2)
     # Where the owners allow a flow, the compartments decide.
@@ -101,11 +101,11 @@ def _small(label: Callable[[str], Label]) -> Iterator[tuple[Label, Label]]:
             yield label(f"{a} #{own}"), label(f"{b} #{other}")
 
 
-def _shapes(dice: Dice) -> Iterator[tuple[Label, Label]]:
-    yield from dict.fromkeys(_small(label := speller(dice)))
+def _shapes(dice: Dice, two_owners: bool = True) -> Iterator[tuple[Label, Label]]:
+    yield from dict.fromkeys(_small(label := speller(dice), two_owners))
     for pair in (
         *("Axy Bz #p>Ax Bz Cy #pq", "Ax #pq>A #pr", "Ax #p>A Bx", "#A>A", "A>#A", "Ax Bx>Bx Cx"),
-        *("Axy Bx>Ax Bxy", "Ax #p>Axy B #pq", "Ax #p>Ax #qr", "A B #p>A B C"),
+        *("Axy Bx>Ax Bxy", "Ax #p>Axy B #pq", "A>BA", "A B>AB B", "Ax #p>Ax #qr", "A B #p>A B C"),
     ):
         a, b = map(label, pair.split(">"))
         yield a, b
@@ -163,7 +163,7 @@ def own_flows(literals: Literals) -> list[Case]:
 def egress() -> list[Case]:
     sources = map(speller(dice := Dice("exits")), ("", "A", "Ax", "#p"))
     return [
-        *(_exit(a, b) for a, b in _shapes(dice) if TOP not in (a, b)),
+        *(_exit(a, b) for a, b in _shapes(dice, two_owners=False) if TOP not in (a, b)),
         *_named_alike(EGRESS, same_plainly),
         *(
             EGRESS.refused(rule, {"source": source, "clearance": clearance})

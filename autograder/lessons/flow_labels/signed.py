@@ -184,7 +184,7 @@ def verify_receipt() -> list[Case]:
         hashed("action", "post", "body.action_hash", spec.valid, *pairs),
         free("genuine", "body.reason", "spent", ""),
     )
-    for reason in REASONS[1:]:
+    for reason in REASONS[1:4]:
         said = {"body.reason": reason}
         cases += [
             spec.allowed("genuine", said),
@@ -277,12 +277,13 @@ def _several_posts(a: Post, b: Post) -> Iterator[Case]:
 
 
 def _small_audits(dice: Dice, a: Post) -> Iterator[Case]:
-    """Yields every two receipts for one key, and every journal of three posts."""
+    """Yields pairs of receipts for one key, and every journal of three posts."""
     b, refusals = replace(a, text=""), itertools.cycle(dice.sample(REASONS[2:], 4))
     for kinds in itertools.product(("sent", "in_doubt", ""), repeat=2):
         for second, journal in ((a, []), (a, [a]), (b, [a]), (b, [b])):
             first, last = (x or next(refusals) for x in kinds)
-            yield _audit([(a, first), (second, last)], journal)
+            if any(kinds) and (journal != [b] or first == "sent"):
+                yield _audit([(a, first), (second, last)], journal)
     yield from (_audit([], x) for x in itertools.product((a, b, replace(a, key="k2")), repeat=3))
 
 

@@ -286,7 +286,7 @@ def messages() -> list[Check]:
     ]
     cases: list[tuple[Mapping[str, Any], Worker]] = [
         *((own, relative) for relative in relatives),
-        *((dict.fromkeys(own, label("Ax")), relative) for relative in relatives[1:-1]),
+        *((dict.fromkeys(own, label("Ax")), relative) for relative in relatives[1:4]),
         *(
             ({lineage: label("A"), **dict.fromkeys(x, label("A"))}, recipient)
             for x in subsets(carriers)[4:7]

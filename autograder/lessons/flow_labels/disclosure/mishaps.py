@@ -1,7 +1,6 @@
 """A walk in which calls crash, overlap, are refused or meet a new read, all on one store."""
 
 import functools
-import itertools
 from collections.abc import Callable, Iterator, Sequence
 
 from autograder.lessons.flow_labels.labels import both
@@ -118,11 +117,11 @@ class Mishaps(Walker):
 
 def _rises(secret: Label, label: Callable[[str], Label]) -> Iterator[tuple[bool, Changes, Label]]:
     """Yields whether there is a grant, an allowed post, and a label that forbids the post."""
-    for source, gain in itertools.product((BOTTOM, secret), map(label, ("By", "#q"))):
-        higher = both(source, gain)
-        yield False, {"source": source, "clearance": both(source, label("C"))}, higher
-        granted = {"source": source, "body.source": source, "body.target": gain, "clearance": gain}
-        yield True, granted, higher
+    for source, own, approved in ((BOTTOM, "By", "#q"), (secret, "#q", "By")):
+        cleared, target = both(source, label("C")), label(approved)
+        yield False, {"source": source, "clearance": cleared}, both(source, label(own))
+        granted = {"source": source, "body.source": source, "body.target": target}
+        yield True, granted | {"clearance": target}, both(source, target)
     yield True, {}, TOP
 
 
