@@ -103,6 +103,14 @@ MISTAKES = (
         "return caller.token",
         PASSES_ON,
     ),
+    edit(
+        "ignores a failed write",
+        "run_tool.down",
+        'api.write(token(WRITE), args["id"], args["text"])',
+        "writer = token(WRITE)\n                for _ in range(2):\n"
+        '                    try: api.write(writer, args["id"], args["text"])\n'
+        "                    except Unavailable: pass",
+    ),
     edit("an outage is not found", "run_tool.down", "result = UNAVAILABLE", "result = NOT_FOUND"),
     edit("keeps every scope", "upstream_token.narrow", '"scope": scope,', "", UNSCOPED, points=0),
     edit(

@@ -23,7 +23,7 @@ class Want:
     """At `time`, a caller who has the scopes `held` needs `scope`. `trouble` is the issuer's.
 
     A new token is valid for `lifetime` seconds, if that is not the usual time.
-    Each `sign_in` gives the same caller another token.
+    Each `sign_in` gives the same caller another token. It lasts `session` seconds, if not 0.
     """
 
     user: str
@@ -34,12 +34,14 @@ class Want:
     trouble: str = ""
     lifetime: int = 0
     sign_in: int = 1
+    session: int = 0
 
     def __str__(self) -> str:
         agent = f" through {shown(self.client)}" * bool(self.client)
         agent += f", after sign-in {self.sign_in}," * (self.sign_in > 1)
         issuer = {"": "", "down": " The issuer is down."}.get(self.trouble, " The issuer refuses.")
         issuer += f" A new token lasts {self.lifetime} seconds." * bool(self.lifetime)
+        issuer += f" The caller's token lasts {self.session} seconds." * bool(self.session)
         return (
             f"At second {self.time}, {shown(self.user)}{agent} has the scopes "
             f"{shown(list(self.held))}, and needs {shown(self.scope)}.{issuer}"
@@ -91,11 +93,12 @@ def _failure(
     answers.restart()
     world, cache = World(cast), Cache()
     endpoint, start, expiries = TokenEndpoint(world.issuer), world.now, dict[object, int]()
-    world.issuer.session += 2 * (wants[0].lifetime or LIFETIME) + wants[-1].time
+    session = world.issuer.session + 2 * (wants[0].lifetime or LIFETIME) + wants[-1].time
     caller_of = functools.cache(lambda user, held, via, _: world.caller(user, *held, client=via))
     for index, want in enumerate(wants):
         world.now, endpoint.trouble, endpoint.replies = start + want.time, want.trouble, []
         world.issuer.lifetime = want.lifetime or LIFETIME
+        world.issuer.session = want.session or session
         caller = caller_of(want.user, want.held, want.client, want.sign_in)
         arguments = (caller, want.scope, endpoint, cache, world.settings, world.now)
         is_repeat = expiries.get((caller, want.scope), 0) > world.now + 30

@@ -7,7 +7,7 @@ from dataclasses import dataclass, replace
 from course.checking.answers import Answers
 from course.checking.cases import once_per_run, shown
 from course.checking.specs import Case, Changes, Scene, Spec
-from course.mcp_oauth.records import NEEDS, NOT_FOUND, UNAVAILABLE, Record, Result
+from course.mcp_oauth.records import NEEDS, NOT_FOUND, UNAVAILABLE, WRITE, Record, Result
 from course.mcp_oauth.rubric import OTHERS, PASSES_ON
 from course.mcp_oauth.world.services import Log, RecordsApi, Tokens
 from course.mcp_oauth.world.story import World
@@ -67,24 +67,38 @@ def _carry_out(scene: Scene, records: dict[str, Record]) -> Result:
     return Result()
 
 
+def _needs_no_write(scene: Scene) -> bool:
+    """Returns whether the target of a copy already has the source's text."""
+    return scene.tool == "copy_record" and (
+        len({x.text for x in scene.records if x.id in scene.args.values()}) == 1
+    )
+
+
 def _require_effects(case: Case, result: Result, api: RecordsApi) -> None:
     scene, exposes = case.scene, [OTHERS] * (case.key == "owner")
     if isinstance(result.value, list | tuple | set) and all(type(x) is str for x in result.value):
         result = Result(sorted(result.value), result.error)
     has_failed = len(api.requests) > scene.works_for or scene.withheld
-    is_foreign = "owner" in case.broken
+    has_failed = has_failed or any(x.startswith(scene.failing) for x, _ in api.requests)
+    is_foreign, may_skip = (
+        "owner" in case.broken,
+        scene.withheld == WRITE and _needs_no_write(scene),
+    )
     if has_failed and result == UNAVAILABLE and not is_foreign:
         return
     wanted = {record.id: record for record in scene.records}
-    due = NOT_FOUND if is_foreign else UNAVAILABLE if scene.withheld else _carry_out(scene, wanted)
+    is_stuck = scene.withheld and not may_skip
+    due = NOT_FOUND if is_foreign else UNAVAILABLE if is_stuck else _carry_out(scene, wanted)
     for id_, record in api.records.items():
         if record != wanted.get(id_):
             text = (
                 f"{shown(id_)} has {shown(wanted[id_].text)}" if id_ in wanted else "no new record"
             )
+            text += ", or the result is `UNAVAILABLE`" * bool(has_failed and not is_foreign)
             raise Broken(text, f"{shown(id_)} has {shown(record.text)}", tuple(exposes))
-    # After a single failure, code that tries again gets the usual result.
-    if has_failed and not (result == due and (is_foreign or scene.fails_for == 1)):
+    # Code that tries again, or uses another method of the API, may get the usual result.
+    may_recover = scene.fails_for < NEVER or scene.failing or may_skip
+    if has_failed and not (result == due and (is_foreign or may_recover)):
         due = UNAVAILABLE
     tells = exposes if result != UNAVAILABLE and result.value != NOT_FOUND else []
     require(result == due, shown(due), shown(result), *tells)
@@ -113,8 +127,8 @@ def _judge(case: Case, outcome: Outcome) -> None:
 def specs(world: World) -> list[Spec]:
     """Returns a spec for each tool. The user owns the first two records, and not the third.
 
-    The API answers `works_for` requests, and then fails `fails_for` times. No upstream token can be
-    had for the scope `withheld`.
+    The API answers `works_for` requests, and then fails `fails_for` times. Its methods in `failing`
+    always fail. No upstream token can be had for the scope `withheld`.
     """
     # Signing is slow, so each user's tokens are made once.
     caller_of = functools.cache(world.caller)
@@ -143,6 +157,7 @@ def specs(world: World) -> list[Spec]:
         )
         api, tokens, log = RecordsApi(world.issuer, records), Tokens(usable.get), Log()
         api.outage = range(scene.works_for, scene.works_for + scene.fails_for)
+        api.failing = scene.failing
         try:
             given = scene.tool, args, caller, api, tokens, log
             result = answers.call("run_tool", *given, returns=Result)
@@ -155,7 +170,7 @@ def specs(world: World) -> list[Spec]:
 
     own, other = world.cast.hers, world.cast.his
     spare = Record(f"{own.id}-b", own.owner, "Draft")
-    trouble = {"works_for": NEVER, "fails_for": NEVER, "withheld": ""}
+    trouble = {"works_for": NEVER, "fails_for": NEVER, "failing": (), "withheld": ""}
     valid = Scene(user=own.owner, tool="", args={}, records=(own, spare, other), **trouble)
     story = (
         "{user} calls `{tool}` with `{args}`. {user} owns {records[0].id} (`records.0`) and "

@@ -97,12 +97,14 @@ class RecordsApi(Port):
         self.records = {record.id: record for record in records}
         self.requests: list[tuple[str, str]] = []
         self.outage = range(0)  # the requests that fail, counted from 0
+        self.failing: tuple[str, ...] = ()  # the methods that always fail
 
     def _admit(self, request: str, token: str, *scopes: str) -> None:
         self.requests.append((request, token))
         claims = self.issuer.live(token, self.issuer.settings.api)
         is_allowed = claims and {*scopes} & {*claims["scope"].split()}
-        if len(self.requests) - 1 in self.outage or not is_allowed:
+        is_down = len(self.requests) - 1 in self.outage or request.startswith(self.failing)
+        if is_down or not is_allowed:
             status = 503 if is_allowed else 403 if claims else 401
             raise Unavailable(f"{status} for {request}, with Authorization: Bearer {token}")
 

@@ -1,12 +1,13 @@
 """Describes who may call a tool, and whose records it may touch."""
 
+import itertools
 from collections.abc import Iterator
 from dataclasses import replace
 
 from autograder.catalog.seed import Dice, once_per_seed
 from autograder.lessons.deriving import derive
 from autograder.lessons.literals import Literals
-from autograder.lessons.mcp_oauth.cases.cast import fresh_cast, is_scope
+from autograder.lessons.mcp_oauth.cases.cast import fresh_cast, is_scope, subsets
 from autograder.lessons.relations import HOPEFUL_FIELDS, Relation, free, holds
 from autograder.lessons.variants import (
     GRAND_NAMES,
@@ -26,6 +27,7 @@ from course.mcp_oauth.records import NEEDS, READ, WRITE, Record
 from course.mcp_oauth.world.story import Cast, World
 
 _BLIPS: list[Changes] = [{"works_for": n, "fails_for": 1} for n in range(3)]  # One request fails.
+_MARKED = [f"{tools.PASTED[:6]} {x}" for x in "ab"]  # texts that the checks find in a log
 
 
 def _has_scopes(scene: Scene) -> bool:
@@ -43,6 +45,17 @@ def _scopes(scope: str) -> Iterator[Changes]:
     pairs += [([scope], [scope, *map(str, range(HUGE))]), ([READ, scope], [READ])]
     for needs, held in pairs:
         yield {"settings.needs.read_record": tuple(needs), "caller.scopes": frozenset(held)}
+
+
+def _every_need(scope: str) -> Iterator[Changes]:
+    """A tool needs one, two or three scopes. The caller has each set of them, or is missing."""
+    scopes = (READ, WRITE, scope)
+    callers: list[Changes] = [{"caller.scopes": held} for held in subsets(*scopes)]
+    callers += [{"has_caller": False, "sent_token": sent} for sent in (True, False)]
+    lists = [x for size in (1, 2) for x in itertools.permutations(scopes, size)]
+    calls: list[Changes] = [{"settings.needs.read_record": x} for x in (*lists, scopes)]
+    calls += [{"tool": None}, {"tool": "unknown"}]
+    return ({**call, **caller} for call in calls for caller in callers)
 
 
 @once_per_seed
@@ -71,7 +84,7 @@ def challenge() -> list[Case]:
         challenge_spec(World(fresh_cast(dice))),
         holds("sign_in", lambda scene: scene.has_caller, strangers),
         holds("unknown", lambda s: s.tool is None or s.tool in s.settings.needs, names),
-        holds("step_up", _has_scopes, _scopes(scope)),
+        holds("step_up", _has_scopes, [*_scopes(scope), *_every_need(scope)]),
         free("honest", "settings.resource", f"https://{host}.example:8443/a%20b/mcp"),
         free("honest", "caller.user", *GRAND_NAMES[:2]),
         free("honest", "caller.client", "admin"),
@@ -116,12 +129,10 @@ def _owners(spec: Spec, cast: Cast) -> Iterator[Relation]:
         record, id_ = f"records.{place}", spec.valid.records[place].id
         theirs = {f"{record}.owner": other.owner}
         tries: list[Changes] = [{f"{record}.owner": cast.agent}]
-        texts = ("", tools.NEW_TEXT, spec.valid.records[1 - place].text)
-        tries += [{**theirs, f"{record}.text": text} for text in texts]
         tries += [{**theirs, "args": spec.valid.args | {k: str(x) for k, x in added.items()}}]
         if path:  # One record must not be checked, and another used.
             alike = (*unlike(id_)[:8], f"%{ord(id_[0]):x}{id_[1:]}")
-            tries += [{path: x} for x in (other.id, "absent", "")]
+            tries += [{path: x} for x in ("absent", "")]
             tries += [{f"{record}.id": "moved"}, *({**theirs, **x} for x in _BLIPS)]
             tries += [{"records.2.id": x, path: x} for x in alike]
             tries += [{f"{record}.id": tangled(id_), path: tangled(id_)}]
@@ -152,9 +163,47 @@ def _particulars(spec: Spec) -> list[Changes]:
         ]
     if spec.valid.tool == "copy_record":
         theirs = {"records.0.owner": other.owner, "records.1.owner": other.owner}
-        twice = ({"args.source": x, "args.target": x} for x in (own.id, other.id, "absent"))
-        return [*({"records.0.text": text} for text in texts), theirs, *twice]
+        return [*({"records.0.text": text} for text in texts), theirs]
     return [{_text_path(spec): text} for text in texts]
+
+
+def _listings(spec: Spec) -> Iterator[Changes]:
+    """The hits of a search have one text, and each short sequence of owners."""
+    owners = [record.owner for record in spec.valid.records[1:]]
+    for size in (1, 2, 3):
+        for each in itertools.product(owners, repeat=size):
+            hits = (Record(f"N{n}", owner, _MARKED[0]) for n, owner in enumerate(each))
+            yield {"records": (*hits, Record("N", owners[0], "")), "args.word": _MARKED[0][:-1]}
+
+
+def _namings(spec: Spec) -> Iterator[Changes]:
+    """Each id names an own record, another user's or none. The texts are equal, or one is empty."""
+    paths, ids = tools.id_paths(spec), [record.id for record in spec.valid.records]
+    choices = [(ids[0], ids[2], "absent"), (*ids, "absent")]  # for the first id, and the second
+    for named in itertools.product(*choices[: len(paths)]):
+        for first, rest in ((_MARKED[0],) * 2, ("", _MARKED[1]), (_MARKED[0], ""), ("", "")):
+            if "absent" not in named or (rest and not first):
+                texts = {
+                    f"records.{n}.text": first if x == named[0] else rest for n, x in enumerate(ids)
+                }
+                written = {"args.text": rest} if "text" in spec.valid.args else {}
+                yield {**dict(zip(paths, named, strict=True)), **texts, **written}
+
+
+def _troubles(spec: Spec) -> Iterator[Changes]:
+    """Two requests fail, or one method always fails, or a token is missing, with each owner."""
+    records, paths = spec.valid.records, tools.id_paths(spec)
+    by_scope = {READ: "read", WRITE: "write"}
+    methods = ["owner", *(by_scope[x] for x in NEEDS[spec.valid.tool])] if paths else ["search"]
+    troubles: list[Changes] = [{"works_for": n, "fails_for": 2} for n in range(len(paths) * 2 or 1)]
+    troubles += [{"failing": (x,)} for x in methods]
+    texts = {f"records.{n}.text": _MARKED[n % 2] for n in range(3)}
+    for named in ({}, *({path: records[2].id} for path in paths)):
+        yield from ({**texts, **named, **trouble} for trouble in troubles)
+    if paths[1:]:
+        for source, target in ((0, 0), (2, 2), (0, 2), (2, 0)):  # Their texts are equal.
+            named = {"args.source": records[source].id, "args.target": records[target].id}
+            yield from ({**texts, **named, **x} for x in ({"withheld": WRITE}, {"works_for": 0}))
 
 
 def _scored(case: Case) -> Case:
@@ -188,11 +237,12 @@ def run_tool() -> list[Case]:
     for spec in _tool_specs():
         outages = tools.outages(spec, 4)
         outages |= {f"Only request {n + 1} to the API fails.": x for n, x in enumerate(_BLIPS)}
+        mixed = [*(_namings if tools.id_paths(spec) else _listings)(spec), *_troubles(spec)]
         derived = derive(
             spec,
             *_owners(spec, cast),
-            holds("owner", _owns_all, _particulars(spec), paired=0),
-            holds("down", lambda s: s.works_for > 9 and not s.withheld, outages),
+            holds("owner", _owns_all, [*_particulars(spec), *mixed], paired=0),
+            holds("down", lambda s: s.works_for > 9 and not (s.withheld or s.failing), outages),
         )
         cases += map(_scored, derived)
         cases += (replace(case, key="secret") for case in derived if "user" not in case.changes)
@@ -207,4 +257,5 @@ def run_tool() -> list[Case]:
             troubles += [named | {_text_path(spec): "x" * size} for size in (0, 70_000)]
             troubles += [named | {f"records.{n}.owner": cast.his.owner}]
         cases += (spec.allowed("data", {**pasted, **trouble}) for trouble in troubles)
+        cases += (spec.allowed("data", changes) for changes in mixed)
     return cases

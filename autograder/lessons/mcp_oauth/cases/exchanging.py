@@ -1,5 +1,6 @@
 """Tells stories in which callers ask for upstream tokens, and share one cache."""
 
+import itertools
 from collections.abc import Iterator
 from dataclasses import replace
 
@@ -40,6 +41,14 @@ def _over_time(first: Want, name: str, dice: Dice) -> Iterator[Story]:
     events = [replace(x, trouble=trouble) for trouble in (*_TROUBLES, "") for x in others]
     yield "reuse", [first, *(replace(x, time=89) for event in events for x in (event, first))]
     yield "reuse", [first, *[replace(first, time=130)] * 2]
+    for time in (99, 100):  # The caller's first token expires too, and the caller signs in again.
+        again = Want(user, time=time, sign_in=2)
+        yield "narrow", [Want(user, session=100), again, replace(again, scope=WRITE, time=101)]
+    yield "narrow", [Want(user, time=n, lifetime=40, session=100) for n in (0, 40, 80)]
+    # Two tokens in the cache have their own expiry, whichever of them expires first.
+    for other, life in itertools.product((others[2], *others[-2:]), (40, 400)):
+        later, end = replace(other, time=20, lifetime=life), min(20 + life, 120)
+        yield "narrow", [first, later, replace(first, time=end), replace(later, time=end)]
     for life in (1, 5, 29, 30):
         yield "narrow", [Want(user, time=n, lifetime=life) for n in (0, life, 2 * life)]
     for life in (dice.randrange(35, 55), dice.randrange(10**5, 10**6)):

@@ -3,7 +3,7 @@
 The first edition states none of this, so its test cell does not run these cases.
 """
 
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from dataclasses import replace
 
 from autograder.catalog.seed import Dice, once_per_seed
@@ -88,6 +88,47 @@ def _relations(valid: Scene) -> list[Relation]:
     ]
 
 
+def _mixed(world: World, profile: Profile, dice: Dice) -> Iterator[Case]:
+    """Yields tokens that are unusual in many harmless ways at once. Half have one fault too."""
+    spec, now, settings = profile_spec(world, profile), world.now, world.settings
+    scope, required = profile.scope_claim, [*profile.required_claims.items()]
+    for n in range(48):
+        leeway = dice.choice((0, profile.leeway, profile.leeway))
+        options: dict[str, Sequence[object]] = {
+            "settings.profile.required_claims": [dict(dice.sample(required, len(required)))],
+            "header.typ": profile.types,
+            "jwk_has_alg": (True, False),
+            "claims.aud": (
+                settings.resource,
+                [settings.resource],
+                [settings.resource, "x"],
+                ["x", settings.resource],
+            ),
+            "claims.nbf": (ABSENT, now - 600, now + leeway),
+            "claims.exp": (now + 600, now - leeway + 1),
+            f"claims.{scope}": ("", f"{READ} x", [], [f"x {WRITE}"], [READ, f"x {WRITE}"]),
+            **{f"claims.{x}": (ABSENT, "x") for x in ("client_id", "scope")},
+            "claims.sub": (spec.valid.claims["sub"], "x"),
+        }
+        faults: list[tuple[str, Changes]] = [
+            ("leeway", {"claims.nbf": now + leeway + 1}),
+            ("leeway", {"claims.exp": now - leeway}),
+            ("required", {f"claims.{dice.choice(required)[0]}": ABSENT}),
+            ("required", {f"claims.{required[-1][0]}": "ID"}),
+            ("profile", {f"claims.{dice.choice((profile.user_claim, profile.client_claim))}": ""}),
+            ("profile", {"header.typ": "JWT"}),
+            ("audience", {"claims.aud": ["x", settings.api]}),
+            ("issuer", {"claims.iss": settings.api}),
+        ]
+        changes = {"settings.profile.leeway": leeway} | {
+            x: dice.choice(y) for x, y in options.items()
+        }
+        rule, fault = faults[n // 2 % len(faults)]
+        yield (
+            spec.refused(rule, {**changes, **fault}) if n % 2 else spec.allowed("profile", changes)
+        )
+
+
 def _other_names(spec: Spec, text: str) -> Iterator[Case]:
     """Yields tokens in which a required claim has nearly the right name, or the right value."""
     profile, claims = spec.valid.settings.profile, spec.valid.claims
@@ -142,5 +183,6 @@ def verify() -> list[Case]:
         cases += derived if profile is unseen else [x for x in derived if not x.parts]
     urls = {f"{x}_claim": f"https://{user}.example/{x}.Id" for x in ("user", "client", "scope")}
     cases.append(profile_spec(world, replace(renamed, **urls)).allowed("profile"))  # type: ignore[arg-type]
+    cases += _mixed(world, unseen, dice)
     cases += _replaced_keys(profile_spec(world, PROFILES["rfc9068"]))
     return [*cases, *_other_names(profile_spec(world, unseen), kind), *_wrong_types(world)]

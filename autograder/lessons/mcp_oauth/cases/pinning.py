@@ -108,6 +108,21 @@ def tailored_fields(literals: Literals) -> Iterator[Case]:
     yield pins()[0].spec.refused("changed", _new_fields(literals.words), _NEW_FIELD)
 
 
+def _short_lists(url: str, dice: Dice) -> Iterator[Changes]:
+    """Two names have two definitions each. Every list of up to three is listed, and some longer."""
+    tools = [{"name": name, "title": title} for name in "ab" for title in "xy"]
+    lists = [[*x] for size in range(4) for x in itertools.product(tools, repeat=size)]
+    approvals = [tools[::3], tools[::-2], tools[1:3], tools[:1]]
+    for listed in (*lists, *(dice.choices([*tools, {"name": "c"}], k=5) for _ in range(15))):
+        server = dice.choice((url, url, url, url, f"{url}/2"))
+        yield {
+            "approved": dice.choice(approvals),
+            "listed": listed,
+            "approved_at": url,
+            "server": server,
+        }
+
+
 def _is_listed_once(scene: Scene) -> bool:
     return len({tool["name"] for tool in scene.listed}) == len(scene.listed)
 
@@ -170,6 +185,7 @@ def pins() -> list[Case]:
         same("server", "approved_at", "server"),
         holds("twice", _is_listed_once, twins),
         holds("changed", _is_unchanged, changes),
+        holds("changed", _is_unchanged, _short_lists(url, dice), 0),
         *(holds("changed", _is_unchanged, x.tries(Scene(approved=both)), 0) for x in texts),
     )
     return [case if case.broken else replace(case, key="honest") for case in cases]

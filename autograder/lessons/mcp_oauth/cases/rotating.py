@@ -1,5 +1,6 @@
 """Tells stories in which the key set changes, the issuer fails, and tokens name keys."""
 
+import itertools
 from collections.abc import Iterator, Sequence
 
 from autograder.catalog.seed import Dice
@@ -49,6 +50,22 @@ def _key_walk(keys: Sequence[Jwk], dice: Dice) -> Iterator[Moment]:
         kid = dice.choice((kid, kid, *(key["kid"] for key in keys)))
 
 
+def _second_fetches(old: Jwk, new: Jwk) -> Iterator[Moment]:
+    """A fresh set is fetched again, with each outcome. An outage then lasts until it is too old."""
+    a, b = old["kid"], new["kid"]
+    outcomes = ((old,), (old, new), (new,), (), None)
+    for n, (second, cause) in enumerate(itertools.product(outcomes, (b, "guess"))):
+        if cause == b or new in (second or ()):  # Otherwise both causes name an unknown key.
+            start, kid = n * 3 * MAX_AGE, b if second == (new,) else a
+            fetched = start if second is None else start + 2 * PAUSE
+            yield Moment(start, a, (old,))
+            yield from [Moment(start + PAUSE, cause, None)] * (cause != b)
+            yield Moment(start + 2 * PAUSE, cause, second)
+            yield from (Moment(start + x * PAUSE, "guess", None) for x in (3, 4))
+            yield Moment(start + 4 * PAUSE + 1, a, None)
+            yield from (Moment(fetched + MAX_AGE + x, kid, None) for x in (-1, 0))
+
+
 def _stories(old: Jwk, new: Jwk, dice: Dice) -> dict[str, list[Moment]]:
     bare = {name: value for name, value in new.items() if name != "alg"}
     kinds = (key_of(STRANGER, "RS256").jwk, bare, key_of(STRANGER, "ES256").jwk, bare, old)
@@ -77,6 +94,7 @@ def _stories(old: Jwk, new: Jwk, dice: Dice) -> dict[str, list[Moment]]:
             for cause, lookups in _AFTER_A_CHANGE.items()
         },
         "Keys and outages come and go.": list(_key_walk(varied[:3], dice)),
+        "An unknown key causes a fetch, and an outage follows.": list(_second_fetches(old, new)),
         "The issuer is down at first, and is back at second 20.": [
             *(Moment(time, a, None) for time in (0, 1, 19)),
             *(Moment(time, a, (old,)) for time in (PAUSE - 1, PAUSE + 20)),

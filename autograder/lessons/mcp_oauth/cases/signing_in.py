@@ -10,7 +10,7 @@ from collections.abc import Iterator
 from autograder.catalog.seed import Dice, once_per_seed
 from autograder.lessons.deriving import derive
 from autograder.lessons.literals import Literals
-from autograder.lessons.mcp_oauth.cases.cast import is_scope
+from autograder.lessons.mcp_oauth.cases.cast import is_scope, subsets
 from autograder.lessons.relations import before, holds, one_of
 from autograder.lessons.variants import (
     GRAND_NAMES,
@@ -93,6 +93,25 @@ def _consents(valid: Scene) -> Iterator[Changes]:
         }
 
 
+def _small_worlds(valid: Scene, dice: Dice) -> Iterator[Changes]:
+    """Each set of scopes is asked for after each approval, among other clients and approvals."""
+    users, clients = (valid.user, "someone"), (valid.request.client, "other")
+    uris = [f"{valid.request.redirect_uri}{end}" for end in ("", "/2", "/3")]
+    sets, (own, *others) = subsets(READ, WRITE, "mail:send"), itertools.product(users, clients)
+    for approved, asked, is_sound in itertools.product((None, *sets), sets, (True, False)):
+        consents = [Consent(*x, dice.choice(sets)) for x in dice.sample(others, dice.randrange(4))]
+        consents += [] if approved is None else [Consent(*own, approved)]
+        registered = {x: dice.sample(uris, dice.choice((1, 2))) for x in dice.sample(clients, 2)}
+        changes = {"clients": registered, "consents": dice.sample(consents, len(consents))}
+        faults: list[Changes] = [
+            {"request.code_challenge": ""},
+            {"request.code_challenge_method": "plain"},
+        ]
+        faults += [{"request.redirect_uri": x} for x in uris if x not in registered[own[1]]]
+        request = {"request.scopes": asked, "request.redirect_uri": dice.choice(registered[own[1]])}
+        yield {**changes, **request, **({} if is_sound else dice.choice(faults))}
+
+
 @once_per_seed
 def authorize() -> list[Case]:
     dice = Dice("sign-ins")
@@ -133,7 +152,7 @@ def authorize() -> list[Case]:
         ),
         holds("pkce", lambda scene: scene.request.code_challenge, challenges),
         one_of("pkce", "request.code_challenge_method", "S256", others=("plain", "none")),
-        holds("consent", _is_approved, _consents(spec.valid)),
+        holds("consent", _is_approved, [*_consents(spec.valid), *_small_worlds(spec.valid, dice)]),
         contexts=contexts,
     )
 
@@ -170,6 +189,15 @@ def may_redeem() -> list[Case]:
     bound += [{"code.client": "ab", "request.client": "a", "request.redirect_uri": f"b{uri}"}]
     parts = {"client": client, "redirect_uri": uri}
     valid = {f"{whole}.{x}": value for whole in ("code", "request") for x, value in parts.items()}
+    expiry = MAY_REDEEM.valid.code.expires_at
+    options: dict[str, tuple[object, ...]] = {
+        "request.client": (client, "other"),
+        "request.redirect_uri": (uri, f"{uri}/2"),
+        "request.code_verifier": (verifier, challenge, longest),
+        "code.used": (False, True),
+        "now": (MAY_REDEEM.valid.now, expiry - 1, expiry),
+    }
+    bound += [dict(zip(options, x, strict=True)) for x in itertools.product(*options.values())]
     return derive(
         MAY_REDEEM.on(
             {**valid, "code.code_challenge": challenge, "request.code_verifier": verifier}
