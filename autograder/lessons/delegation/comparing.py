@@ -6,6 +6,7 @@ from dataclasses import replace
 
 from autograder.catalog.known_answers import solution
 from autograder.catalog.seed import Dice, once_per_seed
+from autograder.lessons.delegation import spaces
 from autograder.lessons.literals import Literals, from_literals
 from autograder.lessons.relations import HOPEFUL_FIELDS
 from autograder.lessons.variants import (
@@ -211,7 +212,7 @@ def within() -> list[Case]:
     harmless = replace(WITHIN, findings={})  # No value meets the child, so nothing is gained.
     parents = (Exact("9"), _one_of(), Prefix(""), Range(1, 5), Range(10, 20))
     backwards = (compared(harmless, "empty", Range(9, 8), parent, False) for parent in parents)
-    return [*(compared(WITHIN, *pair) for pair in _pairs()), *backwards]
+    return [*(compared(WITHIN, *pair) for pair in _pairs()), *backwards, *spaces.constraints()]
 
 
 @once_per_seed
@@ -225,6 +226,7 @@ def grant_within() -> list[Case]:
     return [
         *(compared(spec, *row) for row in _grants(Dice("grants"))),
         *(compared(spec, "constraints", grant(a), grant(b), yes) for a, b, yes in pairs),
+        *spaces.grants(spec),
     ]
 
 

@@ -73,6 +73,7 @@ def _cases(agent: str) -> list[Case]:
         {"trip.flight": x, "trip.candidates": (x,)} for x in (tangled(trip.flight), "BA007")
     ]
     changes += [{f"trip.{name}": x} for name, values in others.items() for x in values]
+    changes += [{"trip.nights": 1, "trip.night_cap": trip.nightly_rate}]
     told = [(x, "") for x in changes]
     for seconds in (LONGEST[agent] // 2, 9 * HOUR):
         told.append(({"parent_life": seconds}, f"`parent` is new and lasts {seconds} seconds."))

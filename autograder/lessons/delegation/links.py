@@ -5,6 +5,7 @@ from dataclasses import replace
 
 from autograder.catalog.known_answers import solution
 from autograder.catalog.seed import Dice, once_per_seed
+from autograder.lessons.delegation import spaces
 from autograder.lessons.delegation.comparing import random_grants
 from autograder.lessons.deriving import derive, mixtures
 from autograder.lessons.literals import Literals, from_literals
@@ -155,6 +156,7 @@ def narrow() -> list[Case]:
         free("force", "now", now + 540, now - 61),
         contexts=contexts,
     )
+    derived += spaces.handoffs(spec)
     return [*derived, *(spec.allowed(rule, x) for rule, own in fields.items() for x in own)]
 
 
@@ -352,6 +354,7 @@ def verify_chain() -> list[Case]:
         *_only_hop(two, text),
         *_rearranged(six),
         *_reused(narrower),
+        *spaces.chains(shape("The chain has links 0, 1 and 2.", *keys[:3]), OUR_CODE),
     ]
 
 

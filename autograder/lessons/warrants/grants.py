@@ -20,6 +20,7 @@ from autograder.lessons.variants import (
     variants,
 )
 from autograder.lessons.warrants.cast import NAMES, UNIX_TIME, joined_alike, new_trip, rare_pairs
+from autograder.lessons.warrants.spaces import calls
 from course.checking.answers import Answers
 from course.checking.cases import errs
 from course.checking.specs import ABSENT, Case, Changes, Scene, Spec
@@ -75,7 +76,7 @@ def scoped() -> list[Case]:
         *({"bookings": [code, "Z"], named: f"{code}{glue}Z"} for glue in ("", ",", " ")),
     ]
     booked = among("reservation", named, "bookings")
-    return unhashable + derive(
+    return [*unhashable, *calls.scopes()] + derive(
         spec,
         one_of("tool", "call.tool", *JOB_TOOLS, others=others),
         booked,
@@ -136,7 +137,7 @@ def _meetings(dice: Dice) -> Iterator[Case]:
 
 @once_per_seed
 def meets() -> list[Case]:
-    return list(_meetings(Dice("values")))
+    return [*_meetings(Dice("values")), *calls.meetings(), *calls.printed_alike()]
 
 
 def _limits(scene: Scene) -> dict[str, Constraint]:
@@ -269,9 +270,9 @@ def permits() -> list[Case]:
             ("constraint",) * len(case.broken),
             {"grant.tool.it": case.scene.constraint, "call.args.it": case.scene.value},
         )
-        for case in values
+        for case in (*values, *calls.printed_alike())
     )
-    mixed = _random_calls(spec, dice, values)
+    mixed = *_random_calls(spec, dice, values), *calls.calls(spec)
     return [*rulings(new_trip(dice)), *_shapes(dice), *_named(dice), *constraints, *mixed]
 
 
@@ -320,4 +321,5 @@ def checkin_warrant() -> list[Case]:
     judges = {"job": _does_the_job, "spare": _does_no_more, "life": _is_brief}
     spec = Spec("checkin_warrant", Warrant, valid, judge=lambda x, y: judges[x.key](x.scene, y))
     changes = [{}, *({name: value} for name, values in others.items() for value in values)]
+    changes += [{"holder": issuer, "reservation": "BA007", "now": x} for x in (0, HOUR + 59)]
     return [spec.allowed(rule, x) for rule in judges for x in changes]

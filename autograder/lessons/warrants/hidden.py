@@ -13,7 +13,7 @@ from course.travel.warrants.checks.keys import covers
 
 DESCRIPTIONS = (
     *(grants.scoped, grants.meets, grants.permits, grants.checkin_warrant),
-    *(keys.sign, keys.signed_by, keys.verify, keys.prove, keys.check_proof),
+    *(keys.sign, keys.signed_by, keys.verify, keys.prove, keys.check_proof, keys.mixed_proofs),
 )
 
 
@@ -42,7 +42,8 @@ def signatures() -> list[Check]:
 
 @once_per_seed
 def proofs() -> list[Check]:
-    return [*checks_of((*keys.prove(), *keys.check_proof())), *keys.replays(), keys.alike_calls()]
+    cases = (*keys.prove(), *keys.check_proof(), *keys.mixed_proofs())
+    return [*checks_of(cases), *keys.replays(), keys.alike_calls()]
 
 
 @once_per_seed

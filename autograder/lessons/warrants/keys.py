@@ -20,6 +20,7 @@ from autograder.lessons.variants import (
     very_long,
 )
 from autograder.lessons.warrants.cast import LARGEST, MAX_TEXT, UNIX_TIME, sealed, signature
+from autograder.lessons.warrants.spaces import keys as spaces
 from course.checking.answers import Answers
 from course.checking.cases import in_one_process
 from course.checking.checks import Check
@@ -114,7 +115,7 @@ def sign() -> list[Case]:
     fields = (free("bytes", f"warrant.{x}", *values) for x, values in _other_fields(cast).items())
     stale = sealed(replace(cast.warrant, grant={}), cast.issuer).signature
     genuine = [{"warrant": sealed(cast.warrant, cast.issuer), "key": cast.thief}]
-    return derive(
+    return [*spaces.signings(spec, cast)] + derive(
         spec,
         *fields,
         holds("bytes", lambda s: True, [*genuine, *({"warrant": x} for x in _warrants(cast)[-2:])]),
@@ -190,7 +191,7 @@ def verify() -> list[Case]:
         whole = {"warrant": other, "signed": other}
         cases.append(spec.allowed("signature", whole, f"The warrant {how}."))
         cases += [spec.refused("signature", {x: other}, f"Only `{x}` {how}.") for x in whole]
-    return cases + derive(
+    return [*cases, *spaces.verifyings(spec, cast)] + derive(
         spec,
         trusted,
         holds("issuer", trusted.is_met, issuers),
@@ -222,8 +223,9 @@ def prove() -> list[Case]:
     calls = (
         x for odd in awkward(cast.nonce) for x in (cast.call.but(a=odd, b=None), Call(odd, {}))
     )
-    return derive(
-        Spec("prove", Proof, valid, "The holder makes a proof for `{call}`.", judge=judge),
+    spec = Spec("prove", Proof, valid, "The holder makes a proof for `{call}`.", judge=judge)
+    return [*spaces.provings(spec, cast)] + derive(
+        spec,
         free("bytes", "nonce"),
         free("bytes", "call", *calls),
         replace(free("bytes", "call", cast.call.but(a=enormous(cast.nonce)[0])), paired=0),
@@ -282,6 +284,12 @@ def check_proof() -> list[Case]:
     )
 
 
+@once_per_seed
+def mixed_proofs() -> list[Case]:
+    cast = new_cast("proofs")
+    return list(spaces.presentings(_signing(keys.proof_spec(cast), PROOF), cast))
+
+
 def _reuses(cast: Cast) -> dict[str, Changes]:
     """Returns valid proofs that differ from the usual one in everything but the nonce, in turn."""
     parts: dict[str, tuple[str, object]] = {
@@ -332,7 +340,8 @@ def replays() -> list[Check]:
     faults = {x.key: x for x in check_proof()[::-1] if x.broken and not x.parts}
     story = "Several wrong proofs have the same nonce. Then the holder sends that nonce."
     early = spec.refused("fresh", made_at(cast.now + 31))
-    checks.append(presented("unburnt", story, *faults.values(), early, good))
+    mixed = (x for x in mixed_proofs() if x.broken in (("fresh",), ("bound",)))
+    checks.append(presented("unburnt", story, *faults.values(), early, *mixed, good))
     return [*checks, *map(in_one_process, _after_a_valid_signature(spec, cast))]
 
 

@@ -17,7 +17,8 @@ WITHIN = Exercise(
         "empty": "An empty `OneOf` is within every constraint, even a `Range` or an unknown kind. "
         "No other child is treated as empty, not even a `Range` whose `low` is above its `high`",
         "range": "A `Range` is within a parent `Range` if `parent.low <= child.low` and "
-        "`child.high <= parent.high`. Use these two comparisons for every `Range`",
+        "`child.high <= parent.high`. If the child's `low` is above its `high`, and one of the "
+        "two does not satisfy the parent, you may also return False",
         "prefix": "A `Prefix` is within a parent `Prefix` if every string that satisfies the "
         "child also satisfies the parent",
         "others": "Return False in every other case, even if two unknown constraints are equal",
