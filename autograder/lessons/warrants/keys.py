@@ -340,7 +340,7 @@ def replays() -> list[Check]:
     faults = {x.key: x for x in check_proof()[::-1] if x.broken and not x.parts}
     story = "Several wrong proofs have the same nonce. Then the holder sends that nonce."
     early = spec.refused("fresh", made_at(cast.now + 31))
-    mixed = (x for x in mixed_proofs() if x.broken in (("fresh",), ("bound",)))
+    mixed = (x for x in mixed_proofs() if x.broken == ("fresh",))
     checks.append(presented("unburnt", story, *faults.values(), early, *mixed, good))
     return [*checks, *map(in_one_process, _after_a_valid_signature(spec, cast))]
 

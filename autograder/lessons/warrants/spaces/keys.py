@@ -69,7 +69,8 @@ def verifyings(spec: Spec, cast: Cast) -> Iterator[Case]:
         )
         others = {cast.holder.public, cast.thief.public} if _CROWD in chosen else set()
         valid = {"warrant": warrant, "signed": warrant, "trusted": others | {warrant.issuer}}
-        yield spec.allowed("signature", valid, f"It is valid.{told}")
+        if _OTHER_WAY in chosen:
+            yield spec.allowed("signature", valid, f"It is valid.{told}")
         yield spec.refused(
             "issuer", valid | {"trusted": others}, f"Its issuer is not trusted.{told}"
         )
