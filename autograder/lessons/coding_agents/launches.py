@@ -166,8 +166,11 @@ def prompt_text() -> list[Case]:
 
 
 def _echoed(launch: Launch, answers: Answers) -> None:
-    """However the answer shows a character, a launch can have that very text in its place."""
+    """However the answer shows a character or joins two items, one item can be that very text."""
     asked = [(n, x) for c in " \n'\"\\é" for n, x in enumerate(_with_text(launch, f"Q7{c}Z7"))]
+    asked += [(0, replace(launch, argv=("Q7", "Z7", "x")))]
+    asked += [(3, replace(launch, env={"MODE": "Q7", "N": "Z7"}))]
+    asked += [(4, replace(launch, env={"Q7": "1", "Z7": "1"}))]
     texts = answers.call_each("prompt_text", [pickle.dumps((x,)) for _, x in asked], str)
     launches = [x for _, x in asked]
     for (place, _), text in zip(asked, texts, strict=True):
