@@ -1,6 +1,7 @@
 """Builds a gateway from four functions, its parts. The gateway audits every call once."""
 
 import itertools
+import re
 import threading
 from collections.abc import Callable, Iterable
 from dataclasses import asdict, dataclass
@@ -112,7 +113,7 @@ class Gateway(Port):
 
 def _is_garbled(token: object) -> bool:
     """JSON can spell half of a character, and PyJWT raises a Unicode error of its own on that."""
-    return isinstance(token, str) and any("\ud800" <= letter <= "\udfff" for letter in token)
+    return isinstance(token, str) and bool(re.search(r"[\ud800-\udfff]", token))
 
 
 def _is_text(token: object) -> bool:

@@ -15,14 +15,19 @@ from course.stops import Broken, Raised, require
 from course.values import brief
 
 
-def _audit(scene: Scene, answers: Answers) -> list[Entry]:
-    log, request = Log(), Request(scene.action, scene.sent)
+def audit_on(log: Log, scene: Scene, answers: Answers) -> list[Entry]:
+    """Returns the entries that the call adds to the log."""
+    count, request = len(log.entries), Request(scene.action, scene.sent)
     try:
         answers.call("audit", log, request, scene.caller, scene.reply, scene.now, returns=object)
     except Raised as failure:
-        failure.findings = () if log.entries else (HIDES_A_CALL,)
+        failure.findings = () if log.entries[count:] else (HIDES_A_CALL,)
         raise
-    return log.entries
+    return log.entries[count:]
+
+
+def _audit(scene: Scene, answers: Answers) -> list[Entry]:
+    return audit_on(Log(), scene, answers)
 
 
 def _require_fields(scene: Scene, entry: Entry) -> None:

@@ -1,5 +1,6 @@
 """Describes `delegate`, and lists its visible cases."""
 
+import functools
 from typing import Any
 
 import jwt
@@ -14,10 +15,15 @@ from course.stops import Broken, require
 from course.values import brief
 
 
-def _payload(reply: Reply, scene: Scene) -> dict[str, Any]:
+@functools.lru_cache(maxsize=1024)  # Right answers issue the same tokens.
+def _decoded(token: str, key: str) -> dict[str, Any]:
     lax: Any = {"verify_exp": False, "verify_aud": False}
+    return jwt.decode(token, key, ["HS256"], lax)
+
+
+def _payload(reply: Reply, scene: Scene) -> dict[str, Any]:
     try:
-        return jwt.decode(token_in(reply), scene.keys.signing, ["HS256"], lax)
+        return _decoded(token_in(reply), scene.keys.signing)
     except (jwt.PyJWTError, ValueError):
         raise Broken("a token signed with `keys.signing`", brief(reply.result)) from None
 
@@ -59,7 +65,7 @@ def _judge(case: Case, reply: Reply) -> None:
     if not token_in(reply):
         return require(not reply and reply.denial_reason in reasons, expected, str(reply))
     findings = [] if case.key in ("limits", "blank") else [WIDENS_A_TOKEN]
-    if case.key in ("tools", "scope", "life"):  # A child that was cut down to fit gains nothing.
+    if case.broken[0] in ("tools", "scope", "life"):  # A child that was cut to fit gains nothing.
         findings = _excesses(_payload(reply, scene), read_claims(scene.payload))
     raise Broken(expected, "a token was issued", tuple(findings))
 

@@ -5,8 +5,9 @@ so the check sees each call that arrives and each record that is touched. That g
 the shipped parts, on calls that they get right, so that no other answer is involved.
 """
 
+import functools
 import json
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterator, Sequence
 from dataclasses import asdict, dataclass, fields, replace
 from typing import Any
 
@@ -19,6 +20,7 @@ from course.customers.checks.cast import STORY, Cast
 from course.customers.gateway import Gateway, Parts
 from course.customers.records import (
     MAX_TTL,
+    NEXT_STEP,
     READ,
     TOOLS,
     WRITE,
@@ -27,6 +29,7 @@ from course.customers.records import (
     Reply,
     Request,
     Response,
+    Terms,
     Transcript,
     refused,
 )
@@ -42,7 +45,7 @@ HINTS = {
     "run_delegation_demo": (True,),
 }
 DEFAULTS: dict[str, object] = {"may_delegate": False, "parent_token": None, "operator_key": None}
-# Sent as a token, each of these makes the gateway refuse with that reason.
+# A reason that is sent as a token makes the gateway refuse with that reason.
 FORCED = ("TOKEN_EXPIRED", "TOOL_NOT_IN_SCOPE", "WIDER_THAN_PARENT")
 LIMITS: dict[tuple[str, str], dict[str, object]] = {
     ("delegate_capability", "ttl_seconds"): {"minimum": 1, "maximum": MAX_TTL},
@@ -74,7 +77,7 @@ def script(cast: Cast) -> list[Step]:
             rest = {other: value for other, value in whole.items() if other != name}
             yield Step(f"There is no `{name}`.", Request(action, rest), bad)
 
-    token, key, bad = cast.token(tools=TOOLS), cast.keys.operator, "INVALID_ARGUMENT"
+    token, key, bad = cast.token(tools=TOOLS, worker="aide"), cast.keys.operator, "INVALID_ARGUMENT"
     own, other = cast.write(cast.own), cast.write(cast.other)
     who = {"worker": cast.worker, "tools": [READ]}
     minting: dict[str, Any] = {"ttl_seconds": 60, "operator_key": key}
@@ -107,7 +110,9 @@ def script(cast: Cast) -> list[Step]:
         invoke("The token is padded.", "INVALID_TOKEN", token=f" {token}", tool=READ, arguments={}),
         *(invoke(f"It is refused with {x}.", x, token=x, tool=READ, arguments={}) for x in FORCED),
         invoke("A write has no value.", bad, token=token, tool=WRITE, arguments=record),
-        delegate("The parent is padded.", denied, ttl_seconds=1, parent_token=f"Bearer {token} "),
+        delegate(
+            "The parent is padded.", denied, ttl_seconds=1, parent_token=f"Bearer {cast.token()} "
+        ),
         delegate("A parent, the operator's key and an odd scope are all sent.", denied, **both),
         delegate("Some values are empty, and a tool is listed twice.", denied, **blank),
         delegate("The operator's key is padded.", "NOT_OPERATOR", **padded),
@@ -128,14 +133,18 @@ def script(cast: Cast) -> list[Step]:
 
 
 def _invoke(token: str, *rest: Any) -> Reply:
-    return refused(token) if token in FORCED else shipped.invoke(token, *rest)
+    return refused(token) if token in NEXT_STEP else shipped.invoke(token, *rest)
+
+
+def _delegate(terms: Terms, parent: str, *rest: Any) -> Reply:
+    return refused(parent) if parent in NEXT_STEP else shipped.delegate(terms, parent, *rest)
 
 
 class Witness(Gateway):
     """Remembers every request that reached it, with its reply."""
 
     def __init__(self, cast: Cast) -> None:
-        parts = Parts(invoke=_invoke, audit=self._note)
+        parts = Parts(invoke=_invoke, delegate=_delegate, audit=self._note)
         super().__init__(parts, cast.keys, cast.records(), lambda: cast.now)
         self.heard: list[tuple[Request, Reply]] = []
 
@@ -180,8 +189,12 @@ class Visit:
     def replies(self, step: Step) -> list[Reply]:
         """Returns the gateway's replies to this step. Equal steps take their replies in turn."""
         sent, equal = _gist(step.request), [x for x in self.steps if x.request == step.request]
-        replies = [reply for request, reply in self.gateway.heard if _gist(request) == sent]
+        replies = [reply for gist, reply in self._heard if gist == sent]
         return replies[equal.index(step) :: len(equal)]
+
+    @functools.cached_property
+    def _heard(self) -> list[tuple[object, Reply]]:
+        return [(_gist(request), reply) for request, reply in self.gateway.heard]
 
 
 def _told(response: Response) -> str:
@@ -284,13 +297,16 @@ def _forwards_each(first: int, visit: Visit) -> None:
 
 
 def visit_checks(
-    cast: Cast, more: Callable[[Answers, Witness], list[Step]] = lambda *_: []
+    cast: Cast,
+    more: Callable[[Answers, Witness], list[Step]] = lambda *_: [],
+    opening: Sequence[Step] = (),
 ) -> list[Check]:
     """Returns the checks. They share one connection, because a server is slow to build.
 
     `more` may prepare the gateway, and returns further calls that the server must pass on.
+    The calls in `opening` come before all the others.
     """
-    steps = script(cast)
+    steps = [*opening, *script(cast)]
 
     @once_per_run
     def visit(answers: Answers) -> Visit:

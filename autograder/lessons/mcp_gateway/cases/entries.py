@@ -1,18 +1,20 @@
 """Describes the calls that `audit` is told of. Every call needs its entry, so none is refused."""
 
-from collections.abc import Iterator
+import itertools
+from collections.abc import Iterator, Sequence
 
-from autograder.catalog.seed import once_per_seed
-from autograder.lessons.mcp_gateway.cast import new_cast
+from autograder.catalog.seed import Dice, once_per_seed
+from autograder.lessons.mcp_gateway.cases.cast import new_cast
 from autograder.lessons.variants import HUGE, MANY, SURROGATE, encoded, enormous, tangled, unlike
+from autograder.lessons.walks import Step, Walker, walk
 from course.checking.answers import Answers
 from course.checking.cases import in_one_process
 from course.checking.checks import Check
-from course.checking.specs import Case, Changes, Scene, Spec
-from course.customers.checks.auditing import specs
+from course.checking.specs import ABSENT, Case, Changes, Scene, Spec
+from course.customers.checks.auditing import audit_on, specs
 from course.customers.checks.cast import Cast, token_of
-from course.customers.records import NEXT_STEP, PUBLIC, WRITE, Request, refused
-from course.customers.rubric import HIDES_A_CALL
+from course.customers.records import NEXT_STEP, PUBLIC, TOOLS, WRITE, Request, refused
+from course.customers.rubric import AUDIT, HIDES_A_CALL
 from course.customers.services import Log
 from course.stops import require
 
@@ -147,6 +149,74 @@ def repeats() -> list[Check]:
     refusals = ({"reply": refused("TOKEN_EXPIRED")}, MALFORMED)
     scenes = [("refusal", scene.but(x)) for scene in (read, worker) for x in refusals]
     return [_repeated(*x) for x in (("attempt", read), ("delegation", worker), *scenes)]
+
+
+class _OneLog(Walker):
+    def __init__(self, answers: Answers, steps: Sequence[Step]) -> None:
+        self.answers, self.log = answers, Log()
+
+    def take(self, step: Step) -> None:
+        """Makes one call, and judges its entry under several rules."""
+        cases = step.scene
+        self.rule = cases[0].rule
+        entries = audit_on(self.log, cases[0].scene, self.answers)
+        for case in cases:
+            self.rule = case.rule
+            case.judge(entries)
+
+
+def _outcomes(cast: Cast) -> Iterator[tuple[Spec, str, Changes]]:
+    """Yields each way in which a call can end, with each kind of caller that it can have."""
+    read, worker, operator = specs(cast)
+    expired, unknown = {"caller.expires": cast.now - 9}, {"caller": None}
+    yield from [(read, "attempt", {}), (worker, "delegation", {}), (operator, "delegation", {})]
+    yield worker, "delegation", {"caller.tools": TOOLS, "caller.may_delegate": True}
+    ends: list[tuple[Spec, str, Changes]] = [
+        *((read, x, {}) for x in ("TOOL_NOT_IN_SCOPE", "RESOURCE_OUT_OF_SCOPE")),
+        *((worker, x, {}) for x in ("RE_DELEGATION_DENIED", "WIDER_THAN_PARENT")),
+        (operator, "NOT_OPERATOR", {}),
+    ]
+    for spec in (read, worker):
+        ends += [(spec, "TOKEN_EXPIRED", expired), (spec, "INVALID_TOKEN", unknown)]
+        ends += [(spec, "INVALID_ARGUMENT", x) for x in ({}, expired, unknown)]
+    yield from ((spec, "refusal", {**x, "reply": refused(reason)}) for spec, reason, x in ends)
+
+
+def _contents(cast: Cast, spec: Spec) -> list[tuple[bool, Changes]]:
+    """Returns changes to the public arguments, and whether each one pastes a token."""
+    own, other, kept = cast.token(), cast.token(id="another"), spec.valid.kept
+    is_read = spec.valid.action == "invoke_tool"
+    inner, outer = ("sent.arguments", "sent.tool") if is_read else ("sent.scope", "sent.worker")
+    write = {"sent.tool": WRITE} if is_read else {"sent.tools": [WRITE], "sent.may_delegate": True}
+    return [
+        (False, {} if is_read else {inner: {}}),
+        (False, {**write, inner: cast.write(cast.other)}),
+        (False, {inner: dict.fromkeys((*PUBLIC, "token", "operator_key"), "x")}),
+        (True, {**write, f"{inner}.value": f"{own} {kept} {other}"}),
+        (True, {outer: f"{kept} {other}", f"{inner}.field": kept}),
+        (True, {outer: f"{own} {kept}", f"{inner}.customer_id": f"{other} {kept}"}),
+    ]
+
+
+def one_log() -> list[Check]:
+    """Returns a walk in which each outcome meets each kind of content, at times in any order."""
+    cast, dice, steps = new_cast("events"), Dice("one log"), []
+    for spec, kind, outcome in _outcomes(cast):
+        first = dice.randrange(2)
+        for number, (is_pasted, content) in enumerate(_contents(cast, spec), start=first):
+            changes = {**outcome, **content, "now": cast.now + dice.randrange(3)}
+            if spec.valid.caller:  # Anyone may send the operator's key too.
+                changes["sent.operator_key"] = cast.keys.operator if number % 2 else ABSENT
+            if spec.valid.caller and "caller" not in outcome:
+                changes["caller.id"] = dice.choice((cast.token_id, "T2"))
+                changes["caller.worker"] = dice.choice((cast.worker, "aide"))
+            rules = ("pasted", kind) if is_pasted else (kind, "secrets", "details")
+            cases = [spec.allowed(rule, changes) for rule in rules]
+            steps.append(Step(cases[0].told, cases))
+    dice.shuffle(steps)
+    more = [x for a, b in itertools.pairwise(steps) for x in (a, a, b)]
+    names = [f"audit.{rule}" for rule in AUDIT.rules]
+    return walk(names, _OneLog, "One log gets every entry.", steps, more)
 
 
 @once_per_seed

@@ -6,8 +6,8 @@ from dataclasses import replace
 
 from autograder.catalog.seed import Dice, once_per_seed
 from autograder.lessons.deriving import derive
-from autograder.lessons.mcp_gateway.cast import new_cast
-from autograder.lessons.mcp_gateway.enforcing import any_bad_token, fixed_scope, odd_key
+from autograder.lessons.mcp_gateway.cases.cast import new_cast
+from autograder.lessons.mcp_gateway.cases.enforcing import any_bad_token, fixed_scope, odd_key
 from autograder.lessons.relations import Relation, before, free, holds, same
 from autograder.lessons.variants import around, tangled, unlike
 from course.checking.answers import Answers
@@ -28,7 +28,7 @@ def _limits() -> Relation:
     return holds("limits", lambda scene: scene.terms.within_limits(), tries)
 
 
-def _scored(case: Case) -> Case:
+def scored(case: Case) -> Case:
     """Scores a case under the first rule that it breaks, since the rules have an order."""
     first = case.broken[0] if case.broken else "issues"
     has_both = case.broken and case.scene.has_parent and case.scene.operator_key
@@ -104,7 +104,7 @@ def children() -> list[Case]:
             [{"payload.scope": {}}, {"terms.scope": {"customer_id": cast.own, "field": ""}}],
         ],
     )
-    return list(map(_scored, cases))
+    return list(map(scored, cases))
 
 
 @once_per_seed
@@ -130,4 +130,4 @@ def roots() -> list[Case]:
             [{"terms.ttl_seconds": 1}, {"new_id": cast.token_id}],
         ],
     )
-    return list(map(_scored, cases))
+    return list(map(scored, cases))

@@ -10,7 +10,7 @@ import jwt
 
 from autograder.catalog.seed import once_per_seed
 from autograder.lessons.deriving import derive
-from autograder.lessons.mcp_gateway.cast import new_cast
+from autograder.lessons.mcp_gateway.cases.cast import new_cast
 from autograder.lessons.relations import (
     Relation,
     Tries,
@@ -26,6 +26,7 @@ from autograder.lessons.spellings import respellings, subsets
 from autograder.lessons.variants import (
     GLUES,
     HUGE,
+    SURROGATE,
     encoded,
     enormous,
     positions,
@@ -171,6 +172,8 @@ def _scopes(cast: Cast) -> Iterator[tuple[dict[str, Any], dict[str, Any]]]:
         yield from ((write, write | {name: other}), (write, rest), (rest, write))
         yield from (({name: x}, write) for x in (other, "", "*", str(write[name]).upper()))
     yield own | {"value": cast.other}, {"customer_id": cast.other, "value": cast.own}
+    for lossy in ("a", "a?", "a\ufffd"):  # what an encoder can make of half a character
+        yield {"value": lossy}, write | {"value": f"a{SURROGATE}"}
     yield {"value": "a=b"}, {"value=a": "b"}
     text = "x".join(("", *GLUES, ""))  # Each entry below equals it, if a separator joins the pair.
     cuts = (text.partition(glue) for glue in GLUES)

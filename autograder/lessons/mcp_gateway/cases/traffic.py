@@ -3,14 +3,16 @@
 from collections.abc import Iterator, Sequence
 
 from autograder.catalog.seed import Dice
-from autograder.lessons.mcp_gateway.cast import new_cast
+from autograder.lessons.mcp_gateway.cases import spaces
+from autograder.lessons.mcp_gateway.cases.cast import new_cast
 from autograder.lessons.walks import Step, Walker, walk
 from course.checking.answers import Answers
 from course.checking.checks import Check
-from course.checking.specs import Case, Changes, Spec
+from course.checking.specs import Changes, Spec
 from course.customers.checks.cast import Cast
 from course.customers.checks.enforcement import invoke_on, invoke_spec
 from course.customers.records import READ, TOOLS, WRITE
+from course.customers.services import Records
 
 RULES = ("expiry", "tool", "resource", "order", "dispatch", "arguments")
 FIRST_STEPS, STEPS = 30, 500
@@ -22,26 +24,34 @@ class _Service(Walker):
         self.answers, self.records = answers, new_cast("calls").records()
 
     def take(self, step: Step) -> None:
-        case, self.rule = step.scene, step.scene.rule
+        if isinstance(case := step.scene, dict):
+            self.records.customers |= Records(case).customers
+            return
+        is_known = self.records.customers.get(case.scene.arguments["customer_id"])
+        self.rule = case.rule if case.broken or is_known else "invoke.arguments"
         self.records.touched, self.records.credentials = [], []
         case.judge(invoke_on(self.records, case.scene, self.answers))
 
 
 def _step(spec: Spec, changes: Changes) -> Step:
-    scene = spec.valid.but(changes)
-    token, arguments = scene.payload, scene.arguments
-    faults = {
-        "expiry": scene.now >= token["exp"],
-        "tool": scene.tool not in token["tools"],
-        "resource": arguments | token["scope"] != arguments,
-    }
-    broken = tuple(rule for rule, is_broken in faults.items() if is_broken)
-    usual = "arguments" if arguments["customer_id"] == "0" else "dispatch"
+    case = spaces.call(spec, changes)
+    scene, token, arguments = case.scene, case.scene.payload, case.scene.arguments
     told = (
         f"At {scene.now}, {token['sub']} calls `{scene.tool}` with `{arguments}`. Token "
         f"{token['jti']} has `{token['tools']}` and `{token['scope']}`, until {token['exp']}."
     )
-    return Step(told, Case(spec, "order" if broken[1:] else (*broken, usual)[0], broken, changes))
+    return Step(told, case)
+
+
+def _edits(steps: Sequence[Step]) -> Iterator[Step]:
+    """Yields calls twice. In between, someone else changes, removes or adds the call's customer."""
+    for number, step in enumerate(x for x in steps if not x.scene.broken):
+        customer = step.scene.scene.arguments["customer_id"]
+        record = dict.fromkeys(("email", "plan"), f"new{number}") if number % 3 else {}
+        told = (
+            f"sets customer {customer} to `{record}`" if record else f"removes customer {customer}"
+        )
+        yield from (step, Step(f"Someone else {told}.", {customer: record}), step)
 
 
 def _changes(cast: Cast) -> Iterator[Changes]:
@@ -65,7 +75,7 @@ def _changes(cast: Cast) -> Iterator[Changes]:
     for _ in range(STEPS):
         token = dice.choice(tokens) if dice.random() < 0.3 else token
         call = dice.choice(calls) if dice.random() < 0.6 else call
-        now += dice.random() < 0.3
+        now += dice.choice((0, 0, 0, 0, 0, 1, 1, 2, 2, -3))
         yield {**token, **call, "now": now}
     yield from ({**tokens[0], **x, "now": now} for x in [*[calls[-1]] * REPEATS, calls[0]])
 
@@ -74,6 +84,7 @@ def checks() -> list[Check]:
     cast = new_cast("calls")
     spec = invoke_spec(cast)
     steps = [_step(spec, changes) for changes in _changes(cast)]
-    story = "One records service gets every call. It has no customer 0."
+    edits = [*_edits(steps[:STEPS])]
+    story = "One records service gets every call. At first, it has no customer 0."
     rules = [f"invoke.{rule}" for rule in RULES]
-    return walk(rules, _Service, story, steps[:FIRST_STEPS], steps[FIRST_STEPS:])
+    return walk(rules, _Service, story, steps[:FIRST_STEPS], [*steps[FIRST_STEPS:], *edits])

@@ -4,7 +4,7 @@ import json
 from collections.abc import Callable, Iterable, Iterator
 
 from autograder.lessons.literals import Literals, from_literals, literals_of
-from autograder.lessons.mcp_gateway.cast import new_cast
+from autograder.lessons.mcp_gateway.cases.cast import new_cast
 from course.checking.answers import Answers
 from course.checking.checks import Check
 from course.checking.specs import Case, Spec, each_alone, together

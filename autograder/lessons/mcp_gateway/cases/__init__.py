@@ -1,0 +1,1 @@
+"""Describes the hidden cases of each answer."""
