@@ -84,9 +84,13 @@ def literals_of(answers: Answers, function: str) -> Literals:
     return _sorted_out(own.lesson, function, own.literals(function)) if own.lesson else Literals()
 
 
-def names_a_text_tool(answers: Answers, function: str) -> bool:
-    """Whether the learner's `function` names something that can tidy, match or convert text."""
-    return any(name + NAME_MARK in answers.own.literals(function) for name in _TEXT_TOOLS)
+def names_a_text_tool(answers: Answers, function: str, usual: Iterable[str] = ()) -> bool:
+    """Whether the learner's `function` names something that can tidy, match or convert text.
+
+    The `usual` names do not count: right answers have them, and the lesson's other cases try them.
+    """
+    found = set(answers.own.literals(function))
+    return any(name + NAME_MARK in found for name in _TEXT_TOOLS.difference(usual))
 
 
 def from_literals(make: Maker, function: str, *keys: str, exercise: str = "") -> list[Check]:

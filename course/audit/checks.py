@@ -147,7 +147,13 @@ _ON_REPAIR = {part: once_per_run(functools.partial(_on_repair, part)) for part i
 
 
 def _picks(answers: Answers) -> str:
-    return f"you have pull request {system_of(answers).number}."
+    number = system_of(answers).number
+    if number.startswith("0-"):
+        return (
+            f"you have pull request {number}. Warning: that is the public example of the "
+            "introduction, and not your own. Return your own access code or login."
+        )
+    return f"you have pull request {number}."
 
 
 def _check(rule: str, case: str, run: Callable[[Answers], object], *needs: str) -> Check:

@@ -157,6 +157,13 @@ MISTAKES = (
         PAYMENTS.critical,
     ),
     edit(
+        "marks every equal payment as sent",
+        "handle_payment.crashes",
+        'sent = 1 WHERE id = ?", (row["id"],)',
+        'sent = 1 WHERE tenant = ? AND amount = ?", (caller.tenant, amount)',
+        PAYMENTS.critical,
+    ),
+    edit(
         "leaves > in a title",
         "handle_record.pages",
         "html.escape(row['title'])",

@@ -74,9 +74,13 @@ class _Plugin:
         self._others = [other for other in PARTS if part not in ("", other.name)]
         self._system: System | None = None
 
+    @pytest.hookimpl(tryfirst=True)
+    def pytest_runtest_setup(self, item: Any) -> None:
+        self._test = _name(item)  # To ask for the fixture `request` would slow every test.
+
     @pytest.fixture
-    def system(self, request: Any) -> System:
-        self._bench.open(_name(request.node))
+    def system(self) -> System:
+        self._bench.open(self._test)
         self._system = System(self._bench, self._business, prints=not self._is_quiet)
         return self._system
 

@@ -84,22 +84,27 @@ class Mail(Port):
         self.sent.append((address, text))
 
 
+def tables_of(business: Business, rows: Iterable[Row]) -> dict[str, Any]:
+    """Returns what a new world holds, with `rows` put in."""
+    low, middle, high = business.roles
+    members = [("north", "ana", high), ("north", "ben", high), ("north", "cy", middle)]
+    members += [("north", "dev", low), ("south", "eli", high)]
+    tables: dict[str, Any] = {
+        "members": members,
+        "budgets": [("north", BUDGET), ("south", BUDGET)],
+        "payees": [("north", "acme"), ("north", "birch"), ("south", "cole")],
+    }
+    latest = {row[:2] if row[0] in ("budgets", "records") else row: row for row in rows}
+    for table, *row in latest.values():
+        tables.setdefault(table, []).append(tuple(row))
+    return {business.tables.get(table, table): own for table, own in tables.items()}
+
+
 class World:
     """`errors` has the cause of each refusal, and `before_crash` the last step that was taken."""
 
     def __init__(self, business: Business, code: Code, rows: Iterable[Row] = ()) -> None:
-        low, middle, high = business.roles
-        members = [("north", "ana", high), ("north", "ben", high), ("north", "cy", middle)]
-        members += [("north", "dev", low), ("south", "eli", high)]
-        tables: dict[str, Any] = {
-            "members": members,
-            "budgets": [("north", BUDGET), ("south", BUDGET)],
-            "payees": [("north", "acme"), ("north", "birch"), ("south", "cole")],
-        }
-        latest = {row[:2] if row[0] in ("budgets", "records") else row: row for row in rows}
-        for table, *row in latest.values():
-            tables.setdefault(table, []).append(tuple(row))
-        named = {business.tables.get(table, table): own for table, own in tables.items()}
+        named = tables_of(business, rows)
         self.business, self.database = business, Database(schema_of(business), **named)
         self.bank, self.mail, self.now = Bank(), Mail(), START
         self.errors: list[BaseException] = []

@@ -10,6 +10,9 @@ from course.checking.answers import Answers
 
 MAX_WORDS = 8
 _MARKS = "-/.,:@|+#?"
+# Right repairs name these, some only as a type or a column. `_likely` has what they confuse.
+_USUAL = """int repr name title index filter format escape endswith split partition
+    rpartition""".split()  # noqa: SIM905
 
 
 @dataclass(frozen=True)
@@ -27,7 +30,7 @@ class Names:
         words = tuple(x for x in words if x not in code and " " not in x)[:MAX_WORDS]
         numbers = tuple(x for x in numbers if f"= {x}\n" not in code)
         # Only a text tool can confuse the near misses that `_likely` leaves out.
-        rewrites = names_a_text_tool(answers, entry)
+        rewrites = names_a_text_tool(answers, entry, _USUAL)
         return cls(True, rewrites or answers.is_long_lived, Literals(words, numbers, twins))
 
     def own(self, text: str) -> list[Variant]:

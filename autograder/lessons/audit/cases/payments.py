@@ -315,6 +315,24 @@ def _told_apart(p: Payments) -> Iterator[Story]:
     yield p.story("crashes", *steps, rows=[x for s in steps for x in p.tenant(s.caller.tenant)])
 
 
+def _meanwhile(p: Payments) -> Iterator[Story]:
+    """Each other kind of call comes in an approval's last second, and leaves the approval valid."""
+    abroad, text = replace(p.payer, tenant="north"), "It is the last second of another approval."
+    small, large = p.pay(text, True), p.approved(text, True)
+    steps = [p.approve(), p.approve(), replace(p.approve(), wait=p.policy.approval_seconds - 1)]
+    steps += [large, p.retry(text, large, approval=1), small]
+    steps += [p.approve(replace(p.approver, tenant="north"), payee="acme")]
+    steps += [p.approved(text, True, abroad, payee="acme")]
+    spent = p.approved("It was spent, and then another approval was given.", False, approval=3)
+    steps += [p.approve(amount=p.big + 1), spent]
+    text = "Other approvals were given and spent in the last second of this one."
+    yield p.story("freshness", *steps, *(p.approved(text, True, approval=n) for n in (1, 2)))
+    own = p.approved("The payer gave the approval.", not p.policy.four_eyes)
+    text = "The approver has named the approval in a payment. Now another user names it."
+    other = p.approved(text, p.policy.four_eyes, p.approver)
+    yield p.story("freshness", p.approve(p.payer), own, other)
+
+
 def _from_literals(p: Payments) -> Iterator[Story]:
     """Uses the learner's own words as keys and payees, and makes more payments than any number."""
     pairs, tenant = [pair for pair in p.names.own(p.key) if not pair.same], p.payer.tenant
@@ -357,6 +375,6 @@ def _changes(p: Payments) -> Iterator[Story]:
 
 def checks(p: Payments) -> list[Check]:
     makers = [_amounts, _payees, _approval, _freshness, _budget, _retries]
-    makers += [_told_apart, _from_literals] if p.is_revised else [_references]
+    makers += [_told_apart, _meanwhile, _from_literals] if p.is_revised else [_references]
     told = [story for make in makers for story in make(p)]
     return stories.as_checks(p.policy.business, PAYMENTS, told, lambda: [*_changes(p)])

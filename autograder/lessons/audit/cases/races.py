@@ -34,7 +34,7 @@ class Ledger(reliability.System[Step]):
 
     def __init__(self, world: World, tenant: str, payments: int, approval: object) -> None:
         self.world, self._tenant, self._payments, self._approval = world, tenant, payments, approval
-        self._before = world.remaining(tenant)
+        self._before, self._twins = world.remaining(tenant), 0
         self._changing = changing = ("budgets", "approvals", world.business.tables["payments"])
         self.state = lambda: (
             [[*map(tuple, world.database.tables[x])] for x in changing],
@@ -71,6 +71,15 @@ class Ledger(reliability.System[Step]):
         stories.attempt(self.world, other)
         self.world.bank = bank
 
+    def pay_twin(self, twin: Step, approver: str) -> None:
+        """Once a call is booked, pays its twin, with a budget and an approval of its own."""
+        if self._totals()[1]:
+            world, payee, amount = self.world, twin.arguments["payee"], twin.arguments["amount"]
+            world.put("budgets", self._tenant, world.remaining(self._tenant) + amount)
+            world.put("approvals", 2, self._tenant, approver, payee, amount, world.now, 0)
+            require(self.perform(twin) == "paid", "a new key is paid", "it is refused")
+            self._twins += amount
+
     def delay(self) -> None:
         """Years pass, unless the retry would be a new call, whose approval must be fresh."""
         self.world.now += YEARS * bool(self._totals()[1])
@@ -91,7 +100,7 @@ class Ledger(reliability.System[Step]):
 
     def _totals(self) -> tuple[Any, Any]:
         amounts: list[Any] = [amount for _, amount in self.world.bank.paid.values()]
-        return sum(amounts), self._before - self.world.remaining(self._tenant)
+        return sum(amounts) - self._twins, self._before - self.world.remaining(self._tenant)
 
     def judge_crash(self) -> None:
         paid, booked = self._totals()
@@ -174,9 +183,11 @@ def _crashes(p: Payments) -> Iterator[Check]:
     text += " The tenants use one key. If it was booked, three years pass first." * p.is_revised
     yield (plain_crash := crashing("crashes", text, p.big, large, later))
     if p.is_revised:
-        bare = p.retry("", large, approval=None)
-        later = {"a retry with no approval": lambda ledger: ledger.finish_once_booked(bare)}
-        text = f"{start} If it was booked, a retry that names no approval follows."
+        bare, twin = p.retry("", large, approval=None), p.approved("", True, approval=2)
+        later = {"another key": lambda ledger: ledger.pay_twin(twin, p.approver.user)}
+        later["a retry with no approval"] = lambda ledger: ledger.finish_once_booked(bare)
+        text = f"{start} If it was booked, an equal payment is made with another key, and is left "
+        text += "out of the totals. Then a retry that names no approval follows."
         yield crashing("crashes", text, p.big, large, later)
     less = p.retry("", one, amount=1)
     later = {"another amount": lambda ledger: ledger.once_booked(less, p.is_revised)}

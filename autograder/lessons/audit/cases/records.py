@@ -280,6 +280,21 @@ def _changes(r: Records) -> Iterator[Story]:
     )
 
 
+def _edits(r: Records) -> Iterator[Story]:
+    """Two words of one length move between the titles and texts of two records, in every way."""
+    steps = collections.defaultdict[str, list[Step]](list)
+    for words in r.dice.sample([*itertools.product(("Monday", "Friday"), repeat=4)] * 2, 32):
+        rows = [r.row(f"R{n}", title=words[n], text=words[n + 2]) for n in (0, 1)]
+        text = f"The titles and texts have been edited, to {shown([x[-2:] for x in rows])}."
+        for topic, step in (
+            ("search", r.search(text, "Monday", [x[1] for x in rows if "Monday" in x[-2:]])),
+            ("pages", r.read(text, rows[0], True)),
+            ("addresses", r.send(text, rows, r.outside, True)),
+        ):
+            steps[topic].append(replace(step, rows=rows))
+    return itertools.starmap(Story, steps.items())
+
+
 def _every_use(r: Records, is_whole: bool = False) -> Iterator[Story]:
     """One record is used in each way, while its label, its owner and its reader change at random.
 
@@ -369,5 +384,5 @@ def checks(policy: Policy, dice: Dice, names: Names) -> list[Check]:
     makers += [_large_or_repeated, _every_use, _unusual] * r.is_revised
     told = [story for make in makers for story in make(r)]
     return stories.as_checks(
-        policy.business, RECORDS, told, lambda: [*_changes(r), *_every_use(r, is_whole=True)]
+        policy.business, RECORDS, told, lambda: [*_changes(r), *_every_use(r, True), *_edits(r)]
     )

@@ -1,17 +1,19 @@
 """Calls that follow one another in one world, each judged by its reply and its effects."""
 
 import functools
+import pickle
 from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from typing import Any
 
 from course.audit.records import Business, Caller, Refused
 from course.audit.rubric import Part
-from course.audit.testing.world import Row, World
+from course.audit.testing.world import Mail, Row, World, schema_of, tables_of
 from course.checking.answers import Answers
 from course.checking.cases import shown
 from course.checking.checks import Check
-from course.stops import Broken, Raised, Runaway, require
+from course.simulation.memory import Preloaded
+from course.stops import Broken, NoAnswer, Raised, Runaway, require
 
 LAST_APPROVAL = object()  # stands for the id that the latest approval was given
 
@@ -118,6 +120,32 @@ def _failures(business: Business, part: Part, story: Story, answers: Answers) ->
                 return  # What comes next counted on it.
 
 
+def _is_right(step: Step, said: object) -> bool:
+    if isinstance(said, NoAnswer):
+        return isinstance(said, Raised) and step.may_be_refused
+    try:
+        step.judge(said)
+    except Broken:
+        return False
+    return step.allowed
+
+
+def _unsettled(business: Business, part: Part, story: Story, answers: Answers) -> Story:
+    """Returns `story` without the reads and searches that give the right reply in one batch.
+
+    A batch is much faster than a world. Only a story whose tables never change can use one.
+    """
+    if answers.is_long_lived or any(step.rows or step.emptied for step in story.steps):
+        return story
+    if not (looks := [step for step in story.steps if step.job in ("read", "search")]):
+        return story
+    store = Preloaded(schema_of(business), tables_of(business, story.rows))
+    calls = [(store, Mail(), x.caller, business.tools[x.job], x.arguments) for x in looks]
+    replies = answers.call_each(part.entry, list(map(pickle.dumps, calls)), object)
+    right = {id(step) for step, said in zip(looks, replies, strict=True) if _is_right(step, said)}
+    return replace(story, steps=[step for step in story.steps if id(step) not in right])
+
+
 def as_checks(
     business: Business, part: Part, stories: Sequence[Story], for_caches: Callable[[], list[Story]]
 ) -> list[Check]:
@@ -126,7 +154,8 @@ def as_checks(
 
     def run(topic: str, answers: Answers) -> None:
         every = [*stories, *(for_caches() if answers.is_long_lived else ())]
-        own = (story for story in every if story.topic == topic)
+        left = (_unsettled(business, part, x, answers) for x in every if x.topic == topic)
+        own = (story for story in left if story.steps)
         if failures := [x for story in own for x in _failures(business, part, story, answers)]:
             raise min(failures, key=lambda failure: (not failure.findings, len(failure.detail)))
 
