@@ -32,6 +32,7 @@ class Books:
     recent: dict[str, Payment] = field(default_factory=dict)
     loses: Loss | None = None
     losses: int = 1  # how many calls in a row lose that
+    spared: int = 0  # how many calls work before the first that loses
     series: str = "P"  # how the ids of payments begin
 
     def next_day(self) -> None:
@@ -64,8 +65,11 @@ class Provider(Port):
         schedules.step(Later(_label, "pay", key, recipient, amount), self._arrives)
         self._called()
         books = self._books
-        lost, books.losses = books.loses, max(0, books.losses - 1)
-        books.loses = lost if books.losses else None
+        if books.spared:
+            lost, books.spared = None, books.spared - 1
+        else:
+            lost, books.losses = books.loses, max(0, books.losses - 1)
+            books.loses = lost if books.losses else None
         if lost == "request":
             schedules.note("Timeout: the request was lost")
             raise Timeout("no reply from the provider")

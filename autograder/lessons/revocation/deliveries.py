@@ -1,6 +1,7 @@
 """A walk in which one shop gets new requests, retries and reused keys, while its tables change."""
 
 from collections.abc import Iterator, Sequence
+from itertools import count
 from typing import Any
 
 from autograder.catalog.seed import Dice
@@ -39,7 +40,7 @@ class Shop(Walker):
         self._prints = refusals.fingerprints_of(list(dict.fromkeys(requests)), answers)
         self._booked: dict[tuple[str, str], tuple[Request, Outcome]] = {}
         self._given, self._owners = set[object](), dict[str, str]()
-        self._replies = replies(answers, "commit", Outcome, map(self._call, steps, range(HUGE)))
+        self._replies = replies(answers, "commit", Outcome, map(self._call, steps, count()))
 
     def _call(self, step: Step, place: int) -> tuple[object, ...]:
         rows = refusals.rows_of(step.scene, self._prints)
@@ -111,16 +112,27 @@ def _other_intents(spec: Spec) -> Iterator[Case]:
 
 
 def _episode(
-    dice: Dice, *cases: Case, states: Sequence[str] = ("", "", "", *STATES)
+    dice: Dice, *cases: Case, states: Sequence[str] = ("", "", "", *STATES), delivery: int = 0
 ) -> Iterator[Step]:
     """Yields the cases under one new key. Between them, a sender may change the outbox."""
     key = dice.word()
     for case in cases:
-        changes = {"request.key": key, "request.delivery": dice.choice((1, 1, 1, 2, 9, 10**6))}
+        number = delivery or dice.choice((1, 1, 1, 2, 9, 10**6))
+        changes = {"request.key": key, "request.delivery": number}
         state = dice.choice(states)
         settle = ("UPDATE outbox SET state = ? WHERE state = 'pending'", state)
         event = (f"The pending refunds become `{state}`.", settle) if state else ()
         yield _step(case, changes, *event)
+
+
+def _mixed(spec: Spec, dice: Dice, keys: int) -> Iterator[Step]:
+    """Yields a few requests under each key. Their fields, flaws and worlds vary independently."""
+    for _ in range(keys):
+        first = refusals.redrawn(spec.valid.request, dice, 1)
+        later = [refusals.redrawn(first, dice, dice.choice((0, 0.3, 0.6))) for _ in range(7)]
+        flaws = [dice.choice(refusals.FLAWS), "", *dice.choices(("", "", *refusals.FLAWS), k=7)]
+        drawn = zip((first, first, *later), flaws, strict=True)
+        yield from _episode(dice, *(refusals.mixture(spec, dice, *x) for x in drawn))
 
 
 def _named(valid: Case, subject: str, key: str, others: Sequence[str] = ()) -> Step:
@@ -145,6 +157,12 @@ def checks() -> list[Check]:
     for state, other in zip(STATES, dice.sample(conflicts, 3), strict=True):
         steps += _episode(dice, valid, other, valid, states=[state])
     steps += _episode(dice, *(case for case in cases if case.broken), valid)
+    mixer = Dice("mixed deliveries")
+    request, flaws = refusals.redrawn(spec.valid.request, mixer, 1), dict.fromkeys(refusals.FLAWS)
+    steps += _episode(
+        mixer, *(refusals.mixture(spec, mixer, request, x) for x in flaws), delivery=2
+    )
+    steps += _mixed(spec, mixer, 2)
     steps += (_named(valid, x, x, others) for x, others in decoys(dice.word()).items())
     odd = [(subject, x) for x in ("", f" {key} \n", key * 99, tangled(key), key.upper())]
     odd += [(x, key) for x in ("", subject * 99, f" {tangled(subject)} ", subject.upper())]
@@ -153,6 +171,7 @@ def checks() -> list[Check]:
     more = [_named(valid, *x) for x in (*names, *seams("a", "b", "c"))]
     more += (x for _ in range(40) for x in _episode(dice, *dice.choices([valid, *cases], k=5)))
     more += (x for case in cases for x in _episode(dice, *[case] * 3, valid, *[case] * 6, valid))
+    more += _mixed(spec, dice, 30)
     later = {"now": 1000 * YEAR, "grant.expires": 2000 * YEAR}
     busy = f"{HUGE:,} more refunds are booked.", (BUSY, subject)
     steps += [_step(valid, later | {"request.key": "last"}, *busy), _step(valid, later)]

@@ -1,6 +1,5 @@
 """The hidden cases of the revocation lesson: new inputs for the rules that it states."""
 
-import functools
 import itertools
 from collections.abc import Iterator
 from dataclasses import replace
@@ -9,7 +8,7 @@ from typing import Any
 from autograder.catalog.seed import Dice, once_per_seed
 from autograder.lessons.collisions import never_collides
 from autograder.lessons.literals import Literals, from_literals
-from autograder.lessons.revocation import deliveries, payments, refusals
+from autograder.lessons.revocation import deliveries, payments, refusals, rivals
 from autograder.lessons.revocation.refusals import RICH, policy, valid_call
 from autograder.lessons.spellings import LENGTH_TRICKS, SURROGATES, may_raise, respellings
 from autograder.lessons.variants import (
@@ -23,32 +22,19 @@ from autograder.lessons.variants import (
     tidied_alike,
     very_long,
 )
-from course.checking.cases import once_per_run, shown
+from course.checking.cases import shown
 from course.checking.checks import Check
 from course.checking.specs import each_alone
 from course.refunds.checks import attacks, binding, ledger, payout
 from course.refunds.checks.payout import Due
-from course.refunds.checks.races import (
-    changing,
-    crowded_out,
-    is_one_transaction,
-    look_alike,
-    racing,
-    retried,
-)
+from course.refunds.checks.races import look_alike, retried
 from course.refunds.records import INTENT, Request
+from course.refunds.story import STRANGER
 from course.simulation.schedules import in_every_order
 
 __all__ = ["fingerprints", "payouts", "policy", "races", "replays", "retries"]
 
 DESCRIPTIONS = (refusals.why_refuse, refusals.commit)
-CHANGES = {  # Each breaks one rule.
-    "limit": "grants SET max_amount = 1 WHERE parent IS NULL",
-    "expiry": "grants SET expires = 1 WHERE parent IS NULL",
-    "audience": "grants SET audience = 'other'",
-    "scope": "grants SET resource = 'other'",
-    "approval": "approvals SET fingerprint = 'other'",
-}
 PEOPLE = ("subject", "actor", "recipient")
 TEXTS = tuple(field for field in INTENT if field != "amount")
 
@@ -82,6 +68,8 @@ def _shifted(request: Request) -> Iterator[Request]:
         yield _with(request, {left: getattr(request, right), right: getattr(request, left)})
     for pair, texts in itertools.product(itertools.permutations(TEXTS, 2), LENGTH_TRICKS):
         yield _with(request, dict(zip(pair, texts, strict=True)))
+    for values in itertools.product(("", "a"), repeat=len(TEXTS)):  # Fields are equal, or are not.
+        yield _with(request, dict(zip(TEXTS, values, strict=True)))
     yield replace(request, audience="a1", amount=23, recipient="4b")
     yield replace(request, audience="a12", amount=3, recipient="4b")
     yield replace(request, audience="a1", amount=2, recipient="34b")
@@ -120,6 +108,7 @@ def fingerprints() -> list[Check]:
         binding.together(request, key=dice.word()),
         binding.together(request, grant=dice.code()),
         binding.together(request, key="", grant="", delivery=0),
+        binding.together(shared, key=name, grant=name, delivery=request.amount),
         binding.together(request, delivery=dice.randrange(2, 9)),
     ]
 
@@ -132,6 +121,9 @@ def retries() -> list[Check]:
     own, others = namesakes(dice.word())
     crowded: dict[str, Any] = {"request.subject": own, "grant.subject": own}
     crowded |= {"others": {"budgets": [(name, RICH, 5) for name in others]}}
+    herself = dict.fromkeys(("request.actor", "grant.actor", "request.recipient"), own)
+    crowded_again = crowded | herself | {"request.delivery": 2, "request.amount": 1, "spent": 0}
+    stranger = dict.fromkeys(herself, STRANGER) | {"total": call.spent + call.request.amount}
     spec = replace(ledger.COMMIT, valid=call)
     return [
         retried("A refund is booked. Its grant is revoked, and then it is retried.", call, True),
@@ -139,6 +131,10 @@ def retries() -> list[Check]:
             spec.allowed("records", vars(call.renamed(odd)), f"Names begin with {shown(odd)}."),
             spec.allowed("records", crowded, f"Other subjects have names like {shown(own)}."),
             spec.allowed("records", {"request.key": "", "request.recipient": ""}),
+            spec.allowed(
+                "records", crowded_again, "She refunds 1 to herself, in a second delivery."
+            ),
+            spec.allowed("records", stranger, "The actor and recipient is another subject."),
         ),
         look_alike(call),
         *deliveries.checks(),
@@ -147,21 +143,7 @@ def retries() -> list[Check]:
 
 @once_per_seed
 def races() -> list[Check]:
-    dice = Dice("races")
-    call, short = valid_call(dice), valid_call(dice, depth=1)
-    checks = [
-        in_every_order("commit.current", f"Grant {n} of three is revoked.", racing([call], x.id))
-        for n, x in enumerate(call.world.grants, start=1)
-    ]
-    for rule, change in CHANGES.items():
-        scenario = changing(call, rule, f"UPDATE {change}")
-        checks.append(in_every_order("commit.moment", "A row changes during the call.", scenario))
-    is_safe = once_per_run(functools.partial(is_one_transaction, call))
-
-    def if_needed(check: Check) -> Check:
-        return replace(check, run=lambda answers: is_safe(answers) or check.run(answers))
-
-    return [crowded_out(short), *map(if_needed, checks)]
+    return rivals.checks()
 
 
 @once_per_seed

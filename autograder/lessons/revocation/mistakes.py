@@ -22,6 +22,7 @@ SPEND = "        spend = "
 SECOND_COMMIT = '        store.execute("COMMIT")\n        store.execute("BEGIN")\n'
 PAY = 'provider.pay(f"refund {refund}", due["recipient"], due["amount"])'
 CLAIM = """store.execute("UPDATE outbox SET state = 'sending' WHERE refund = ?", (refund,))"""
+RELEASE = CLAIM.replace("'sending' WHERE", "'pending' WHERE state = 'sending' AND")
 SETTLED = '["sent", "cancelled"]'
 IF_LOST = (
     f"    try:\n        payment = {PAY}\n    except Timeout:\n"
@@ -284,6 +285,20 @@ SUBTLE = (
         f"{SETTLED}:",
         f"""{SETTLED} or len(store.execute("SELECT 1 FROM outbox WHERE state = 'sending'").cells)"""
         " > 50:",
+    ),
+    wrong.edit(
+        "a refund to herself is free",
+        "commit.records",
+        "(request.amount, request.s",
+        "(request.amount * (request.recipient != request.subject), request.s",
+        OVERSPENDS,
+    ),
+    wrong.edit(
+        "pending again for a moment, at each retry",
+        "send.cancel",
+        BEGIN,
+        f"    {RELEASE}\n{BEGIN}",
+        WRITES_AFTER_REVOCATION,
     ),
     wrong.edit(
         "spent is computed from the ledger",

@@ -1,14 +1,16 @@
 """Hidden cases for `send` and `reconcile` on many refunds, over many days."""
 
+import functools
 import itertools
 from collections.abc import Iterator, Sequence
 
 from autograder.catalog.seed import Dice
 from autograder.lessons.literals import Literals, from_literals
+from autograder.lessons.revocation.rivals import skipped_if
 from autograder.lessons.variants import HUGE, seams, tangled
 from autograder.lessons.walks import Step, Walker, answered, replies, walk
 from course.checking.answers import Answers
-from course.checking.cases import Copied
+from course.checking.cases import Copied, in_new_processes, once_per_run
 from course.checking.checks import Check
 from course.checking.specs import Scene
 from course.display.html import counted
@@ -17,10 +19,15 @@ from course.refunds.provider import Books, Loss, Provider, Settled
 from course.refunds.rubric import CONFUSES_REQUESTS
 from course.refunds.story import SCHEMA
 from course.simulation.memory import Contents, Preloaded
+from course.simulation.reliability import RETRY
+from course.simulation.schedules import Run, in_every_order
 from course.stops import NoAnswer, require
 
 BACKLOG = 130  # refunds: past the usual sizes of a page
 RULES = ("send.each", "send.retry", "reconcile.settles", "reconcile.crash")
+# In each pair, one digit moves between the id and one end of the recipient or of the amount.
+RUN_TOGETHER = {2: ("34", 5), 23: ("4", 5), 3: ("c", 45), 34: ("c", 5)}
+RUN_TOGETHER |= {5: ("d", 21), 15: ("d", 2), 6: ("e1", 7), 16: ("e", 7)}
 UNSHARE = """UPDATE outbox SET state = 'sending', payment = NULL
     WHERE rowid NOT IN (SELECT min(rowid) FROM outbox GROUP BY payment)"""
 
@@ -34,7 +41,8 @@ class Days(Walker):
         self._tried, self._today, self._has_failed = set[Due](), set[Due](), False
 
     def take(self, step: Step) -> None:
-        desk, (kind, dues, loses, losses) = self._desk, vars(step.scene).values()
+        desk, (kind, dues, loses, losses, spared) = self._desk, vars(step.scene).values()
+        desk.books.spared = spared
         before = {due: desk.row(due) for due in desk.dues}
         if kind == "reconcile":
             self.rule = "reconcile.crash" if self._has_failed or loses else "reconcile.settles"
@@ -62,7 +70,9 @@ def _short(name: str) -> str:
     return f"`{name[:16]!a}`" + "…" * (len(name) > 16)
 
 
-def _step(kind: str, *dues: Due, loses: Loss | None = None, losses: int = 1) -> Step:
+def _step(
+    kind: str, *dues: Due, loses: Loss | None = None, losses: int = 1, spared: int = 0
+) -> Step:
     each = (f"refund {x.refund} ({x.amount} to {_short(x.recipient)})" for x in dues)
     what = " and ".join(each) if 0 < len(dues) < 3 else counted(len(dues), "refund")
     told = {
@@ -71,8 +81,9 @@ def _step(kind: str, *dues: Due, loses: Loss | None = None, losses: int = 1) -> 
         "revoke": f"The shop cancels {what}, if it is pending.",
         "keep": f"The outbox also has {what}.",
     }[kind]
+    told += f" At first, `pay` works for {counted(spared, 'call')}." if spared else ""
     told += f" The {loses} is lost in {counted(losses, 'call')} to `pay`." if loses else ""
-    return Step(told, Scene(kind=kind, dues=dues, loses=loses, losses=losses))
+    return Step(told, Scene(kind=kind, dues=dues, loses=loses, losses=losses, spared=spared))
 
 
 def _outages(days: int, losses: int) -> list[Step]:
@@ -102,6 +113,7 @@ def _usual(dice: Dice) -> list[Step]:
         _step("send", g, loses="request"),
         _step("send", a),
         _step("reconcile", loses="request", losses=OUTAGE),
+        _step("reconcile", loses="request", spared=1),
         _step("reconcile", loses="reply"),
         _step("reconcile"),
         _step("send", g),
@@ -131,11 +143,74 @@ def _past(literals: Literals) -> Iterator[Check]:
     yield from walk(RULES, Days, "", [*steps, _step("keep", *old)])
 
 
+def _always_acts_alike(answers: Answers) -> bool:
+    """Whether each attempt of `send` takes the same steps, and takes none after a timeout."""
+    desk, attempts = Desk(answers, FORTY), []
+    for loses in reversed(LOSSES):
+        (run := Run()).alone("sender", functools.partial(desk.send, FORTY, loses))
+        attempts.append([str(step.label) for step in run.steps])
+    is_direct = len(desk.database.history) == 3  # pending, sending, sent
+    return is_direct and attempts[0] == attempts[1] == attempts[2][: len(attempts[0])]
+
+
+def _stops_at_timeout(answers: Answers) -> bool:
+    """Whether `reconcile` takes no step after a timeout on its only row."""
+    (desk := Desk(answers, FORTY)).send(FORTY, "request")
+    (run := Run()).alone("next day", lambda: desk.reconcile("reply"))
+    is_pay = [str(step.label).startswith("provider.pay") for step in run.steps]
+    return not any(is_pay[:-1])
+
+
+def _timeout_and_crash(answers: Answers, run: Run) -> str:
+    desk, loses = Desk(answers, FORTY), LOSSES[1 + run.choose(2)]
+    run.alone("sender", lambda: desk.send(FORTY, "request"))
+    if not run.together({"next day": lambda: desk.reconcile(loses)}, may_crash="next day"):
+        answers.restart()
+    run.alone(RETRY, desk.reconcile)
+    return desk.judge()
+
+
+def _troubled(earlier: Loss | None, loses: Loss | None, senders: int) -> Check:
+    """Checks an attempt that crashes or has a rival, between a timeout and a revocation."""
+
+    def scenario(answers: Answers, run: Run) -> str:
+        desk = Desk(answers, FORTY)
+        if earlier:
+            run.alone("an earlier sender", lambda: desk.send(FORTY, earlier))
+        desk.books.loses, desk.books.losses = loses, 1
+        work = functools.partial(desk.call, "send", Provider(desk.books), FORTY.refund)
+        works = {f"sender {n + 1}": work for n in range(senders)}
+        if senders > 1:
+            run.together(works, state=desk.state, twins=[*works], is_whole=True)
+        elif not run.together(works, may_crash="sender 1"):
+            answers.restart()
+        run.alone("Mira", lambda: desk.revoke(FORTY))
+        run.alone(RETRY, lambda: desk.send(FORTY))
+        return desk.judge()
+
+    case = f"An earlier {earlier} was lost. " if earlier else ""
+    case += "Two senders run at once." if senders > 1 else "The sender may crash."
+    case += f" The next {loses} is lost." if loses else ""
+    case += " Then Mira revokes, and `send` is called again."
+    return in_every_order("send.cancel", case, scenario)
+
+
+def _troubles() -> Iterator[Check]:
+    """Yields checks for code that has a path of its own for a retry or for a timeout."""
+    is_plain = once_per_run(_always_acts_alike)
+    for senders, earlier, loses in itertools.product((1, 2), LOSSES, LOSSES):
+        yield in_new_processes(skipped_if(is_plain, _troubled(earlier, loses, senders)))
+    case = "Yesterday a request was lost. Today `reconcile` has a timeout, and may crash."
+    check = in_every_order("reconcile.crash", case, _timeout_and_crash)
+    yield in_new_processes(skipped_if(_stops_at_timeout, check))
+
+
 def checks() -> list[Check]:
     dice, story = Dice("days"), "Some refunds are pending."
     return [
         *walk(RULES, Days, story, _usual(dice)),
         *walk(RULES, Days, story, (), [*_outages(12, 1), *_random(dice)]),
+        *_troubles(),
         *from_literals(_past, "send", "retry"),
         *from_literals(_past, "reconcile", "settles"),
     ]
@@ -150,6 +225,8 @@ def backlog() -> Check:
     names += [("a" * (300 if n < 2 else 2), str(n)) for n in range(BACKLOG - len(names))]
     money = [("b" * 300 if len(subject) > 99 else "b", 23) for subject, _ in names]
     money[:12] = [("23", 23), *[("b", 1)] * 10, ("3", 3)]  # Refunds 1 and 12 both give 123.
+    for refund, due in RUN_TOGETHER.items():
+        money[refund - 1] = due
     rows: Contents = {
         "ledger": [(n + 1, *names[n], "", *money[n]) for n in range(BACKLOG)],
         "outbox": [(n + 1, *money[n], "sending", None) for n in range(BACKLOG)],

@@ -1,6 +1,7 @@
 """Hidden cases for `why_refuse`, and for the same policy as `commit` applies it."""
 
 import functools
+import itertools
 import pickle
 from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import astuple, replace
@@ -26,8 +27,10 @@ from course.simulation.memory import Contents, Preloaded
 RICH = 10**12
 MAX_REQUEST = 2000  # characters. An approval's row must have room for an unhashed fingerprint.
 RANDOM_CHAINS = 20
+MIXTURES = 3  # for each flaw
 FAULTS = {"revocation": {"revoked": 1}, "expiry": {"expires": 1}, "limit": {"max_amount": 1}}
 SCOPE = {"audience": "audience", **dict.fromkeys(INTENT[:4], "scope")}  # each field's rule
+FLAWS = ("", "", *FAULTS, *FAULTS, *SCOPE, "amount", "budget", "unapproved", "changed")
 OWN_ID = ("request.grant", "grant.id")
 LONG_CHAIN = 70  # grants. The lesson states this maximum.
 # The same rows as in the real tables, with one table less to load for each call.
@@ -106,6 +109,11 @@ def _mixed_chains(spec: Spec) -> Iterator[Case]:
     own = spec.valid.grant
     limits = {f"above.{n}.max_amount": own.max_amount + x for n, x in enumerate((9, 3, 6))}
     yield spec.refused("limit", _chain(own, 4) | limits, f"Of four grants, {in_words(limits)}")
+    for extras in itertools.product((0, 1), repeat=3):
+        top, middle, last = (spec.valid.request.amount + x for x in extras)
+        limits = {"above.0.max_amount": top, "above.1.max_amount": middle, "grant.max_amount": last}
+        broken, note = ("limit",) * (not top >= middle >= last), in_words(limits)
+        yield Case(spec, "limit", broken, _chain(own, 3) | limits, f"Of three grants, {note}")
     for field, reason in SCOPE.items():
         names = {f"above.{n}.{field}": "other" for n in (0, 1)}
         note = f"The upper two of three grants have another {field}."
@@ -113,6 +121,52 @@ def _mixed_chains(spec: Spec) -> Iterator[Case]:
         for rule, fault in FAULTS.items():
             changes = _chain(own, 3, 0, **fault) | names
             yield spec.refused(rule, changes, f"{note} The top has `{fault}`.", reason)
+
+
+def redrawn(request: Request, dice: Dice, chance: float) -> Request:
+    """Returns the request with some fields drawn from so few values that they often coincide."""
+    values: dict[str, Any] = {x: dice.choice(("ana", "bo")) for x in ("grant", *INTENT)}
+    values["amount"] = dice.choice((1, 2, 40))
+    return replace(request, **{x: y for x, y in values.items() if dice.random() < chance})
+
+
+def mixture(spec: Spec, dice: Dice, request: Request, flaw: str) -> Case:
+    """Returns a case with one of FLAWS. All else is valid, often only just, and drawn by chance."""
+
+    def other(field: str) -> dict[str, Any]:
+        value = getattr(request, field)
+        return {field: value + 1 if field == "amount" else "bo" if value == "ana" else "ana"}
+
+    request = replace(request, amount=dice.choice((0, -1))) if flaw == "amount" else request
+    request = replace(request, grant=request.grant + "-r" * (flaw == "revocation"))
+    ids = [request.grant + "^" * n for n in range(dice.randint(1, 4))]
+    now, limits, chain = spec.valid.now, [max(1, request.amount)], list[Grant]()
+    for name, parent in zip(ids, [*ids[1:], None], strict=True):
+        limits.append(limits[-1] + dice.choice((0, 0, 1, 50)))
+        scope = {x: getattr(request, x) for x in SCOPE}
+        scope |= {"actor": dice.choice((request.actor, request.subject, "agent"))} if chain else {}
+        expires = now + dice.choice((1, 1, 2, 500))
+        chain.append(Grant(name, parent, **scope, max_amount=limits[-1], expires=expires))
+    place = 0 if flaw in SCOPE else dice.randrange(len(chain))
+    faults: dict[str, Any] = {x: other(x) for x in SCOPE} | FAULTS
+    faults |= {"expiry": {"expires": now}, "limit": {"max_amount": limits[place] - 1}}
+    chain[place] = replace(chain[place], **faults.get(flaw, {}))
+    spent = dice.choice((0, 7, limits[0]))
+    total = spent + limits[0] + (-1 if flaw == "budget" else dice.choice((0, 1, 500)))
+    approved = {"unapproved": None, "changed": other(dice.choice(INTENT[1:]))}.get(flaw, {})
+    changes = {"request": request, "grant": chain[0], "above": tuple(chain[:0:-1])}
+    changes |= {"total": total, "spent": spent, "approved": approved}
+    changes |= {"others": {"budgets": [(request.subject, RICH, 0)] * (flaw == "subject")}}
+    intent = {x: y for x, y in vars(request).items() if x not in ("key", "delivery")}
+    rows = [(x.actor, x.max_amount, x.expires, x.revoked) for x in chain]
+    note = f"The request has `{intent}`. She has spent {spent} of {total}. From its own grant up, "
+    note += f"the chain has these (actor, limit, expiry, revoked): `{rows}`."
+    note += f" Its grant has `{faults[flaw]}`." if flaw in SCOPE else ""
+    note += " It has no approval." if approved is None else ""
+    note += f" It was approved with `{approved}`." if approved else ""
+    rules = {**SCOPE, "amount": "limit", "unapproved": "approval", "changed": "approval"}
+    rule = rules.get(flaw, flaw)
+    return Case(spec, rule or "valid", (rule,) * bool(rule), changes, note)
 
 
 def _narrows(call: Any) -> bool:
@@ -286,7 +340,9 @@ def why_refuse() -> list[Case]:
     booked = holds("valid", lambda scene: True, {"It is in the ledger.": {"is_booked": True}})
     cases = derive(spec, *_policy(spec.valid), booked, two_faults=False)
     derived = (case for case in cases if len(repr(case.scene.request)) < MAX_REQUEST)
-    return [*derived, *_lookups(spec), *_mixed_chains(spec), *_random_chains(spec, Dice("chains"))]
+    dice, request = Dice("chains"), spec.valid.request
+    listed = [*derived, *_lookups(spec), *_mixed_chains(spec), *_random_chains(spec, dice)]
+    return listed + [mixture(spec, dice, redrawn(request, dice, 1), x) for x in FLAWS * MIXTURES]
 
 
 @once_per_seed

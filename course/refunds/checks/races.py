@@ -14,6 +14,7 @@ from course.refunds.records import Outcome, booked, refused
 from course.refunds.rubric import CONFUSES_REQUESTS, PAYS_TWICE, WRITES_AFTER_REVOCATION
 from course.refunds.story import REVOKE
 from course.simulation import reliability
+from course.simulation.memory import Tables
 from course.simulation.reliability import Replies, Start, System
 from course.simulation.schedules import Run, Scenario, in_every_order
 from course.simulation.store import Store
@@ -142,6 +143,10 @@ def is_one_transaction(call: Call, answers: Answers) -> bool:
     return verbs[:1] + verbs[-2:-1] == ["BEGIN", "COMMIT"] and verbs.count("BEGIN") == 1
 
 
+def _totals(tables: Tables) -> list[object]:
+    return [row["total"] for row in tables["budgets"]]
+
+
 def changing(call: Call, rule: str, sql: str) -> Scenario:
     """Runs a worker, while the subject makes a change after which the request breaks `rule`."""
 
@@ -152,6 +157,7 @@ def changing(call: Call, rule: str, sql: str) -> Scenario:
         written = [tables for tables in database.history if new_rows(database, tables)][:1]
         first = database.history[0]
         is_late = any(x[name] != first[name] for x in written for name in ("grants", "approvals"))
+        is_late |= any(_totals(x) != _totals(first) for x in written)
         require(not is_late, f"refused ({rule})", "booked after the change", critical(rule))
         return ""
 

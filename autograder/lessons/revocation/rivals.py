@@ -1,0 +1,115 @@
+"""Hidden races for `commit`: each change to a row, and each kind of rival, at each step."""
+
+import functools
+import itertools
+from collections.abc import Callable, Iterator, Sequence
+from dataclasses import astuple, replace
+
+from autograder.catalog.seed import Dice
+from autograder.lessons.revocation.refusals import RICH, SCOPE, valid_call
+from course.checking.answers import Answers
+from course.checking.cases import once_per_run, unless
+from course.checking.checks import Check
+from course.refunds.checks import races
+from course.refunds.checks.ledger import Call, balanced, new_rows
+from course.refunds.records import booked, refused
+from course.refunds.rubric import CONFUSES_REQUESTS
+from course.simulation.schedules import Run, in_every_order
+from course.stops import require
+
+REVOKED = "a revoked grant"
+
+
+def _changes(call: Call) -> Iterator[tuple[str, str]]:
+    """Yields a rule, and a statement after which the request breaks only that rule."""
+    needed, own = call.request.amount, f"WHERE id = '{call.grant.id}'"
+    for grant in reversed(call.world.grants):
+        where = f"WHERE id = '{grant.id}'"
+        yield "revocation", f"UPDATE grants SET revoked = 1 {where}"
+        yield "expiry", f"UPDATE grants SET expires = {call.now} {where}"
+        yield "limit", f"UPDATE grants SET max_amount = {needed - 1} {where}"
+        needed = grant.max_amount
+    if call.above:
+        yield "limit", f"UPDATE grants SET max_amount = {needed + 1} {own}"
+    yield "revocation", f"UPDATE grants SET parent = '{REVOKED}' {own}"
+    yield from ((rule, f"UPDATE grants SET {x} = 'other' {own}") for x, rule in SCOPE.items())
+    yield "budget", f"UPDATE budgets SET total = {call.spent + call.request.amount - 1}"
+    yield "approval", "UPDATE approvals SET fingerprint = 'other'"
+    yield "approval", f"DELETE FROM approvals WHERE key = '{call.request.key}'"
+
+
+def _changed(call: Call) -> Iterator[Check]:
+    dead = replace(call.world.grants[0], id=REVOKED, revoked=1)
+    call = call.but({"others": {"grants": [astuple(dead)]}})
+    for rule, sql in _changes(call):
+        key = "commit.current" if "revoked = 1" in sql else "commit.moment"
+        case = f"During delivery {call.request.delivery}, someone runs `{sql}`."
+        yield in_every_order(key, case, races.changing(call, rule, sql))
+
+
+def _one_key(call: Call, other: Call, told: str, reasons: Sequence[str] = ()) -> Check:
+    """Races a valid call with `other`, which is refused for one of `reasons`, or else is booked."""
+
+    def scenario(answers: Answers, run: Run) -> None:
+        database, calls = call.database(answers), {"worker 1": call, "worker 2": other}
+        said = run.together(
+            {name: functools.partial(x.commit, answers, database) for name, x in calls.items()}
+        )
+        for name, each in calls.items():
+            rows = (x for x in new_rows(database) if x["subject"] == each.request.subject)
+            right = [booked(x["id"]) for x in rows]
+            right = list(map(refused, reasons)) if each is other and reasons else right
+            is_shared = said["worker 1"].refund == said["worker 2"].refund is not None
+            findings = [CONFUSES_REQUESTS] * is_shared
+            expected = " or ".join(map(str, right)) or "booked"
+            require(said[name] in right, expected, f"{name} gets: {said[name]}", *findings)
+        balanced(database, database.tables)
+
+    check = in_every_order("commit.race", f"Two workers have one key. {told}", scenario)
+    return unless(check, other.hidden_by_fingerprint)
+
+
+def _rivals(call: Call) -> Iterator[Check]:
+    request = call.request
+    for field in ("actor", "action", "resource", "audience", "amount", "recipient"):
+        other = call.asking(**{field: 1 if field == "amount" else "other"})
+        reasons = dict.fromkeys(("key_conflict", "approval", SCOPE.get(field, "approval")))
+        yield _one_key(call, other, f"Worker 2 has another {field}, unapproved.", [*reasons])
+    theirs = replace(request, subject="other", grant="G5")
+    grant = astuple(replace(call.grant, id="G5", subject="other"))
+    others = {"grants": [grant], "budgets": [("other", RICH, 0)]}
+    shared = call.but({"others": others, "also_approved": (theirs,)})
+    yield _one_key(shared, shared.but({"request": theirs}), "They work for two subjects.")
+    seconds = {"the same request": request, "another key": call.also_approved[0]}
+    for (told, second), refunds in itertools.product(seconds.items(), (1, 2)):
+        tight = call.but({"total": call.spent + refunds * request.amount})
+        case = f"Worker 2 has {told}. The budget covers exactly {refunds} of the two."
+        scenario = races.racing([tight, tight.but({"request": second})])
+        yield in_every_order("commit.race", case, scenario)
+
+
+def skipped_if(is_needless: Callable[[Answers], bool], check: Check) -> Check:
+    return replace(check, run=lambda answers: is_needless(answers) or check.run(answers))
+
+
+def _if_exposed(call: Call, *checks: Check) -> list[Check]:
+    """Returns `checks`, to be skipped if `commit` handles `call` in one transaction."""
+    is_safe = once_per_run(functools.partial(races.is_one_transaction, call))
+    return [skipped_if(is_safe, check) for check in checks]
+
+
+def checks() -> list[Check]:
+    dice = Dice("races")
+    call, short = valid_call(dice), valid_call(dice, depth=1)
+    again = short.but({"request.delivery": 2})
+    revoked = [
+        in_every_order(
+            "commit.current", f"Grant {n} of three is revoked.", races.racing([call], x.id)
+        )
+        for n, x in enumerate(call.world.grants, start=1)
+    ]
+    return [
+        races.crowded_out(short),
+        *_if_exposed(call, *revoked, *_changed(call), *_rivals(short)),
+        *_if_exposed(again, *_changed(again)),
+    ]
