@@ -278,6 +278,7 @@ SUBTLE = (
         "commit.race",
         "        return booked(refund)",
         '    return booked(store.execute("SELECT max(id) FROM ledger").fetchone()[0])',
+        "Confuses two requests",
     ),
     wrong.edit(
         "nothing is sent while 50 refunds wait",

@@ -31,7 +31,7 @@ def meetings() -> Iterator[Case]:
     for texts, given in itertools.product((["ab"], ["", "a"], ["a", "b"]), ("", "a", "ab")):
         yield meeting("one_of", given, OneOf(frozenset(texts)), given in texts)
     for empty in (Exact(""), Prefix(""), OneOf(frozenset([""])), OneOf(frozenset())):
-        yield from (meeting("types", x, empty, False) for x in (None, 0, []))
+        yield from (meeting("types", x, empty, False) for x in (None, 0, list[str]()))
 
 
 def calls(spec: Spec) -> Iterator[Case]:
