@@ -197,7 +197,8 @@ def _labels(r: Records) -> Iterator[Story]:
     harmless, steps = [r.row("R0"), r.row("RZ"), *[rows[0]] * (policy.max_records - 3)], []
     for address, limit in ((r.inside, policy.inside), (r.outside, policy.outside)):
         for rank, row in enumerate(rows):
-            places = range(policy.max_records if rank in (limit, limit + 1) else 0)
+            is_mixed = rank in (limit, limit + 1) or (r.is_revised and row[4] not in r.labels)
+            places = range(policy.max_records if is_mixed else 0)
             places = places[-1:] if r.is_revised and rank == limit else places
             for batch in ([row], *([*harmless[:n], row, *harmless[n:]] for n in places)):
                 text = f"The labels {shown([x[4] for x in batch])} are sent to `{address}`."
