@@ -105,7 +105,8 @@ SEND = Exercise(
         "retry": "After a crash at any step, or a `Timeout`, `send` is called again on the same "
         "day. If that call has no crash and no `Timeout`, it must end with exactly one payment and "
         "a `sent` row. The only exception is a row that was cancelled",
-        "race": "If two senders handle one refund at the same time, there is only one payment",
+        "race": "If two senders handle one refund at the same time, there is only one payment. "
+        "After one sender has set the row to `sent`, the other must not change its state",
         "cancel": "Never pay a cancelled refund, and never leave a row `pending` if the provider "
         "might have paid it. This is true even with a crash, a `Timeout` or a second sender",
         "sql": SQL_RULE,

@@ -58,7 +58,7 @@ def _near(request: Request) -> Iterator[Request]:
         yield replace(request, recipient=text)
     yield from (replace(request, resource=x) for x in respellings(request.resource) if len(x) < 99)
     # Python's own hash() gives -1 and -2 one value.
-    yield from (replace(request, amount=amount) for amount in (*around(request.amount, 2**60), -2))
+    yield from (replace(request, amount=amount) for amount in (*around(request.amount, 2**59), -2))
 
 
 def _shifted(request: Request) -> Iterator[Request]:

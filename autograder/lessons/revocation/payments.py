@@ -100,7 +100,8 @@ def _outages(days: int, losses: int) -> list[Step]:
 def _usual(dice: Dice) -> list[Step]:
     """Returns a few days in which refunds to two buyers wait beside each other, in every state."""
     names = (f" {tangled(dice.word())}", "")
-    money = {30: 9, 3: 2**62 + 1, 31: 7, 0: 1, 4: 2**62, 2**32 + 3: 30, 2**60 + 1: 31, 40: 2, 50: 3}
+    money = {30: 9, 3: 2**61 + 1, 31: 7, 60: 1, 4: 2**61, 2**32 + 3: 30, 2**60 + 1: 31}
+    money |= {40: 2, 50: 3}
     a, b, c, d, e, f, g, h, waiting = (Due(x, names[x % 30 == 0], y) for x, y in money.items())
     return [
         _step("keep", waiting),
@@ -133,7 +134,7 @@ def _past(literals: Literals) -> Iterator[Check]:
     """Yields walks with the code's own words, and with more of everything than its numbers."""
     names = [*literals.words, *itertools.chain(*literals.twins)]
     odd = [Due(10 + n, name.replace("$", "buyer"), 10 + n) for n, name in enumerate(names)]
-    odd += (Due(100 + n, "payee", min(x + 1, 2**62 + n)) for n, x in enumerate(literals.numbers))
+    odd += (Due(100 + n, "payee", min(x + 1, 2**53 + n)) for n, x in enumerate(literals.numbers))
     steps = [_step("send", *odd[:BACKLOG], loses="request"), _step("reconcile")]
     if count := literals.size(0, BACKLOG - 2):
         *many, last, new = (Due(1000 + n, "buyer", 1000 + n) for n in range(count + 2))

@@ -21,7 +21,7 @@ from course.simulation.memory import Contents, Tables
 from course.simulation.reliability import Event, System
 from course.simulation.schedules import Run, Scenario, in_every_order, step
 from course.simulation.store import Row
-from course.stops import Raised, require
+from course.stops import Broken, Raised, require
 from course.values import brief
 
 CANCEL = "UPDATE outbox SET state = 'cancelled' WHERE refund = ? AND state = 'pending'"
@@ -156,6 +156,9 @@ class Desk(System[Due | None]):
         require(len(made) == owed and row["state"] == "sent", f"{expected}, marked 'sent'", yours)
         yours = f"the row of refund {due.refund} has the payment id {brief(row['payment'])}"
         require(row["payment"] in made, f"the payment's id, {' or '.join(made)}", yours)
+        if left := [new for old, new in pairwise(states) if old == "sent" != new]:
+            yours = f"refund {due.refund} was 'sent', and your code changes it to {brief(left[0])}"
+            raise Broken("a row that is 'sent' stays 'sent'", yours)
         return f"paid once, with the payment id {row['payment']}"
 
 
