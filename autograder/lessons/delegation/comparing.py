@@ -22,7 +22,7 @@ from autograder.lessons.warrants.cast import LARGEST, NAMES, joined_alike, new_t
 from course.checking.answers import Answers
 from course.checking.cases import errs
 from course.checking.checks import Check
-from course.checking.specs import Case, checks_of
+from course.checking.specs import Case
 from course.travel.delegation.checks.narrowing import GRANT_WITHIN, WITHIN, compared
 from course.travel.grants import travel_grant
 from course.travel.records import Anything, Constraint, Exact, Grant, OneOf, Pattern, Prefix, Range
@@ -242,7 +242,7 @@ def special_cases() -> list[Check]:
             ]
         return [compared(WITHIN, *row) for row in rows]
 
-    def names(literals: Literals) -> Iterator[Check]:
+    def names(literals: Literals) -> Iterator[Case]:
         free, spec = Anything(), grant_within()[0].spec
         for a, b in literals.pairs("text"):
             rows: list[tuple[Grant, Grant, bool]] = [
@@ -252,7 +252,7 @@ def special_cases() -> list[Check]:
             rows += [({a: {a: free, b: free}}, {a: {a: free}}, a == b)]
             rows += [({a: {a: free}}, {a: {a: free, b: free}}, a == b)]
             rows += [({a: {b: free}}, {a: {b: Exact("A")}}, False)]
-            yield from checks_of(compared(spec, "arguments", *row) for row in rows)
+            yield from (compared(spec, "arguments", *row) for row in rows)
 
     return [
         *from_literals(constraints, "within", "strings"),

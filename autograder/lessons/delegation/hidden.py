@@ -2,6 +2,7 @@
 
 from autograder.catalog.seed import Dice, once_per_seed
 from autograder.lessons.delegation import comparing, jobs, links
+from autograder.lessons.literals import from_literals
 from autograder.lessons.warrants.cast import new_trip
 from course.checking.cases import after
 from course.checking.checks import Check
@@ -23,7 +24,8 @@ def comparisons() -> list[Check]:
 
 @once_per_seed
 def narrowings() -> list[Check]:
-    return [*checks_of(links.narrow()), *across_rules(links.narrow())]
+    siblings = from_literals(links.many_children, "narrow", "grant")
+    return [*checks_of(links.narrow()), *across_rules(links.narrow()), *siblings]
 
 
 @once_per_seed

@@ -160,6 +160,13 @@ def narrow() -> list[Case]:
     return [*derived, *(spec.allowed(rule, x) for rule, own in fields.items() for x in own)]
 
 
+def many_children(literals: Literals) -> list[Check]:
+    """Returns a check that gives one parent more children than any number in the learner's code."""
+    spec, count = narrow()[0].spec, literals.size(0, 2 * HUGE)
+    holders = ({"terms.holder": key_pair(str(n)).public} for n in range(count))
+    return [together("narrow.grant", [spec.allowed("grant", x) for x in holders])]
+
+
 def _hop(spec: Spec, n: int) -> Iterator[Case]:
     """Yields faults of link `n` that no visible case has."""
     valid, unsigned = spec.valid, "bad_signature"

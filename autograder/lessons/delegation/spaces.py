@@ -23,9 +23,10 @@ _KEPT_AGAIN = "Link 2 has link 1's holder"
 _LOOSE_ROOT = "The root's limits are wider than link 1's"
 _LOOSE_PARENT = "Link 1's other limits are wider than link 2's"
 _ALL_TRUSTED = "Every holder is trusted"
+# In this order, link 2 has a child both with and without each circumstance except `_TERMINAL`.
 _HOPS = (
-    *(_TERMINAL, _FOLLOWED, _ONE_TOOL, _KEPT, _KEPT_AGAIN),
-    *(_LOOSE_ROOT, _LOOSE_PARENT, _ALL_TRUSTED),
+    *(_TERMINAL, _LOOSE_ROOT, _ONE_TOOL, _KEPT, _KEPT_AGAIN),
+    *(_FOLLOWED, _LOOSE_PARENT, _ALL_TRUSTED),
 )
 # For each limit, what link 2 does if it exceeds that limit of link 1, the rule, and the reason.
 _EXCESSES = {

@@ -1,11 +1,12 @@
 """Fresh trips, and signatures made as the rules describe them, for both travel lessons."""
 
+import base64
 from dataclasses import replace
 
 from cryptography.hazmat.primitives.asymmetric.ed25519 import Ed25519PrivateKey
 
 from autograder.catalog.seed import Dice
-from autograder.lessons.variants import GLUES, SURROGATE
+from autograder.lessons.variants import GLUES, SURROGATE, damaged
 from course.signing import KeyPair, canonical
 from course.travel.records import WARRANT, Trip, Warrant
 
@@ -46,6 +47,12 @@ def rare_pairs(word: str) -> list[tuple[str, str]]:
 def joined_alike(a: str, b: str, c: str) -> list[tuple[tuple[str, str], tuple[str, str]]]:
     """Returns pairs of a tool and an argument. Each two are equal if a separator joins them."""
     return [((f"{a}{x}{b}", c), (a, f"{b}{x}{c}")) for x in ("", *GLUES)]
+
+
+def unusable(data: bytes) -> dict[str, bytes]:
+    """Returns a key or a signature, damaged or in another encoding, under words that tell how."""
+    encoded = {"is in hexadecimal": data.hex().encode(), "is in Base64": base64.b64encode(data)}
+    return damaged(data) | encoded
 
 
 def signature(key: KeyPair, purpose: bytes, thing: object) -> bytes:

@@ -7,6 +7,7 @@ from collections.abc import Iterator
 from autograder.catalog.known_answers import solution
 from autograder.catalog.seed import Dice, once_per_seed
 from autograder.lessons.deriving import derive
+from autograder.lessons.literals import from_literals
 from autograder.lessons.relations import among, holds, one_of, optional, same, within
 from autograder.lessons.variants import (
     GLUES,
@@ -23,7 +24,8 @@ from autograder.lessons.warrants.cast import NAMES, UNIX_TIME, joined_alike, new
 from autograder.lessons.warrants.spaces import calls
 from course.checking.answers import Answers
 from course.checking.cases import errs
-from course.checking.specs import ABSENT, Case, Changes, Scene, Spec
+from course.checking.checks import Check
+from course.checking.specs import ABSENT, Case, Changes, Scene, Spec, checks_of
 from course.clock import HOUR, MINUTE
 from course.signing import key_pair
 from course.stops import require
@@ -323,3 +325,18 @@ def checkin_warrant() -> list[Case]:
     changes = [{}, *({name: value} for name, values in others.items() for value in values)]
     changes += [{"holder": issuer, "reservation": "BA007", "now": x} for x in (0, HOUR + 59)]
     return [spec.allowed(rule, x) for rule in judges for x in changes]
+
+
+def varying_lives(rule: str) -> list[Check]:
+    """Returns a check that tries many times of day, if the warrant's life depends on the time."""
+    spec = checkin_warrant()[0].spec
+    *given, start = vars(spec.valid).values()
+
+    def run(answers: Answers) -> None:
+        times = (start, start + 37, UNIX_TIME)
+        lives = {answers.call(spec.function, *given, x, returns=Warrant).expires - x for x in times}
+        seconds = range(HUGE if len(lives) > 1 else 0)
+        for check in checks_of(spec.allowed(rule, {"now": start + x}) for x in seconds):
+            check.run(answers)
+
+    return from_literals(lambda _: [Check(f"{spec.function}.{rule}", "", run)], spec.function, rule)

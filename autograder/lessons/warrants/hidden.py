@@ -51,7 +51,8 @@ def bookings() -> list[Check]:
     dice = Dice("bookings")
     trip = new_trip(dice)
     least = jobs.least(trip, dice.randrange(HOUR, 11 * HOUR))
-    return [*least, *checks_of(grants.checkin_warrant())]
+    varying = *grants.varying_lives("job"), *grants.varying_lives("life")
+    return [*least, *checks_of(grants.checkin_warrant()), *varying]
 
 
 def attacks() -> list[Check]:

@@ -19,7 +19,14 @@ from autograder.lessons.variants import (
     unlike,
     very_long,
 )
-from autograder.lessons.warrants.cast import LARGEST, MAX_TEXT, UNIX_TIME, sealed, signature
+from autograder.lessons.warrants.cast import (
+    LARGEST,
+    MAX_TEXT,
+    UNIX_TIME,
+    sealed,
+    signature,
+    unusable,
+)
 from autograder.lessons.warrants.spaces import keys as spaces
 from course.checking.answers import Answers
 from course.checking.cases import in_one_process
@@ -41,6 +48,7 @@ _ALIKE_LIMITS = (
     *(records.Prefix("a"), records.Pattern("a"), Exact("a"), OneOf(frozenset("a"))),
     *(Range(-1, 286), Range(-2, 286), Range(-2, 367), records.Anything(), Exact("anything")),
 )
+_DER_HEADER = bytes.fromhex("302a300506032b6570032100")  # of an Ed25519 public key
 _EVERY_VALUE = {"z": [3, 0.1 + 0.2, (True, None)], "b": {"y": b"", "": {2, 1}}, "_c": 0.1 + 0.2}
 
 
@@ -81,14 +89,14 @@ def _signing(spec: Spec, purpose: bytes) -> Spec:
         part = scene.signed
         thing = tuple(vars(part).values()) if isinstance(part, Scene) else part
         made = signature(scene.signer, scene.signed_as, thing)
-        return scene.but({"signature": damaged(made)[scene.damage] if scene.damage else made})
+        return scene.but({"signature": unusable(made)[scene.damage] if scene.damage else made})
 
     valid = Scene(**vars(spec.valid), signed_as=purpose, damage="")
     return replace(spec, valid=valid, prepare=prepare, helpers=Answers({}))
 
 
 def _undamaged(rule: str) -> Relation:
-    ways = {f"The signature {how}.": {"damage": how} for how in damaged(b"signature")}
+    ways = {f"The signature {how}.": {"damage": how} for how in unusable(b"signature")}
     return holds(rule, lambda scene: not scene.damage, ways)
 
 
@@ -129,7 +137,8 @@ def sign() -> list[Case]:
 def signed_by() -> list[Case]:
     cast = new_cast("signatures")
     spec = _signing(keys.signed_by_spec(cast), WARRANT)
-    wrong = {f"The key {how}.": {"public": x} for how, x in damaged(cast.issuer.public).items()}
+    wrong = {f"The key {how}.": {"public": x} for how, x in unusable(cast.issuer.public).items()}
+    wrong["The key is in DER, which has 44 bytes."] = {"public": _DER_HEADER + cast.issuer.public}
     texts = [text + "x" * 9000 for text in enormous(cast.nonce)]
     long: list[Changes] = [{"signed": texts[0], "thing": text} for text in texts]
     things = (cast.nonce.encode(), b"", 0, {"b": 1, "a": 2}, sealed(cast.warrant, cast.issuer))
@@ -340,7 +349,7 @@ def replays() -> list[Check]:
     faults = {x.key: x for x in check_proof()[::-1] if x.broken and not x.parts}
     story = "Several wrong proofs have the same nonce. Then the holder sends that nonce."
     early = spec.refused("fresh", made_at(cast.now + 31))
-    mixed = (x for x in mixed_proofs() if x.broken == ("fresh",))
+    mixed = (x for x in mixed_proofs() if x.broken in (("fresh",), ("holder",)))
     checks.append(presented("unburnt", story, *faults.values(), early, *mixed, good))
     return [*checks, *map(in_one_process, _after_a_valid_signature(spec, cast))]
 
