@@ -3,7 +3,6 @@
 from autograder.catalog.known_answers import AS_TEXT, equivalent
 
 EQUIVALENT = {
-    "publish: `build_server` is cached without `gateway`": "A process serves one gateway.",
     **equivalent(
         "Each attack has its own gateway, token, customer and address, so any three tell it apart.",
         *(f"attacks: `{x}_attack` is cached without" for x in ("first", "second")),

@@ -145,6 +145,14 @@ MISTAKES = (
         HIDES_A_CALL,
     ),
     wrong.edit(
+        "a malformed call goes to the newest gateway",
+        "publish.malformed",
+        "    server = GatewayServer(\n        lambda action, sent: as_result(gateway.",
+        "    global newest\n    newest = gateway\n"
+        "    server = GatewayServer(\n        lambda action, sent: as_result(newest.",
+        HIDES_A_CALL,
+    ),
+    wrong.edit(
         "the server fetches a wider token",
         "publish.forwards",
         "gateway.invoke(token, tool, arguments)",

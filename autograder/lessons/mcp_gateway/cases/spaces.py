@@ -11,6 +11,7 @@ from typing import Any
 from autograder.catalog.seed import Dice
 from autograder.lessons.mcp_gateway.cases.cast import new_cast
 from autograder.lessons.mcp_gateway.cases.children import scored
+from autograder.lessons.variants import GLUES
 from course.checking.cases import Copied
 from course.checking.checks import Check
 from course.checking.specs import ABSENT, Case, Changes, Scene, Spec, across_rules, checks_of
@@ -148,6 +149,14 @@ def _call_to_a_copy(spec: Spec, changes: Changes) -> Case:
     return case if case.broken or _due(case) else replace(case, key="arguments")
 
 
+def _merged(spec: Spec) -> list[Check]:
+    """A read is allowed. Then its two arguments are sent as one, as a cache's key may join them."""
+    scope = {"customer_id": A, "field": B}
+    forms = itertools.product(("=", ":", ": "), (A, repr(A)), ("", *GLUES))
+    sent = [scope, *({f"customer_id{sign}{value}{glue}field": B} for sign, value, glue in forms)]
+    return across_rules([call(spec, {"payload.scope": scope, "arguments": x}) for x in sent])
+
+
 def calls() -> list[Check]:
     """Each call has its own copy of the records service, so that the calls go in one batch."""
     cast = new_cast("calls")
@@ -184,7 +193,8 @@ def calls() -> list[Check]:
         _signers(spec),
         _every({"payload.may_delegate": (False, True), "payload.sub": (cast.worker, A)}),
     )
-    return [*checks_of(space.cases(len(whole), 18, 4, doubles=4)), *space.neighbours()]
+    cases = space.cases(len(whole), 18, 4, doubles=4)
+    return [*checks_of(cases), *space.neighbours(), *_merged(spec)]
 
 
 def _ask(spec: Spec, changes: Changes) -> Case:

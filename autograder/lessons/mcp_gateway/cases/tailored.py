@@ -9,6 +9,7 @@ from course.checking.answers import Answers
 from course.checking.checks import Check
 from course.checking.specs import Case, Spec, each_alone, together
 from course.customers.checks.auditing import specs
+from course.customers.checks.cast import encode
 from course.customers.checks.enforcement import verify_spec
 from course.customers.checks.publishing import Step, Witness
 from course.customers.records import MAX_TTL, PUBLIC, READ, Entry, Request
@@ -29,7 +30,10 @@ def tokens() -> list[Check]:
 
     def mangled(own: Literals) -> Iterator[Case]:
         texts = (x for word in own.words for x in (word + token, f"{word} {token}", word))
-        return (spec.refused("malformed", {"text": text}) for text in texts)
+        yield from (spec.refused("malformed", {"text": text}) for text in texts)
+        # The solution tries this case first, so it is dropped if PyJWT itself cannot handle it.
+        deep = {"text": f"{encode(b'[' * 100_000)}.e30.AAAA"}
+        yield spec.refused("malformed", deep, "Its header is a very deeply nested list.")
 
     def flood(own: Literals) -> list[Check]:
         """Fills any cache, and then changes the signing key."""
