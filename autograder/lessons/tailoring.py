@@ -36,8 +36,8 @@ class Tailor:
         self._first_fault = next((kind for kind in reversed(self._firsts) if kind[1]), None)
         self._most = MAX_COSTLY_CASES if is_costly else MAX_CASES
         self._flood = MAX_COSTLY_FLOOD if is_costly else MAX_FLOOD
-        # Classmates share many words, so each word's cases are kept.
         self._takes_any = functools.cache(self._is_open)
+        # Classmates share many words, so each word's cases are kept.
         self._made = functools.lru_cache(maxsize=100)(self._make)
         self._fair = functools.lru_cache(maxsize=1000)(self._like)
 
