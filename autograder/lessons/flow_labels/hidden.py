@@ -5,7 +5,7 @@ from collections.abc import Callable
 from autograder.catalog.seed import once_per_seed
 from autograder.lessons.flow_labels import disclosure, labels, signed, tracking
 from autograder.lessons.flow_labels.disclosure import posts
-from autograder.lessons.flow_labels.tailored import if_text_is_handled
+from autograder.lessons.flow_labels.tailored import distinct, if_text_is_handled
 from autograder.lessons.flow_labels.tracking import escapes, messages, other_terms, reads
 from autograder.lessons.literals import Maker, from_literals
 from course.checking.checks import Check
@@ -30,7 +30,7 @@ def _checks(
 
     def checks() -> list[Check]:
         made = (x for key in own for x in from_literals(own[key], usual()[0].spec.function, key))
-        return [*checks_of(usual()), *map(if_text_is_handled, checks_of(rare())), *made]
+        return [*checks_of(distinct(usual())), *map(if_text_is_handled, checks_of(rare())), *made]
 
     return once_per_seed(checks)
 

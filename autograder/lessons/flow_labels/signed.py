@@ -268,7 +268,7 @@ def _several_posts(a: Post, b: Post) -> Iterator[Case]:
     blank, copy = replace(a, text=""), replace(a, key=b.key)
     yield _audit([(a, "sent"), (a, "spent"), (b, "in_doubt"), (copy, "in_doubt")], [b, a])
     yield _audit([(a, "sent"), (copy, "sent")], [a, copy])
-    yield from (_audit([(a, "sent")], journal) for journal in ([b, a, b], [blank]))
+    yield from (_audit([(a, "sent")], journal) for journal in ([b, a, b], [blank], [blank, blank]))
     yield _audit([(a, "sent"), (blank, "sent")], [blank, a])
     yield from (_audit([(a, "sent"), (blank, "key_conflict")][::way], [a]) for way in (1, -1))
     six = [replace(a, key=key) for key in ("", tangled(a.key), *"abcd")]
@@ -277,14 +277,16 @@ def _several_posts(a: Post, b: Post) -> Iterator[Case]:
 
 
 def _small_audits(dice: Dice, a: Post) -> Iterator[Case]:
-    """Yields pairs of receipts for one key, and every journal of three posts."""
+    """Yields pairs of receipts for one key, and every pattern of three posts in a journal."""
     b, refusals = replace(a, text=""), itertools.cycle(dice.sample(REASONS[2:], 4))
     for kinds in itertools.product(("sent", "in_doubt", ""), repeat=2):
         for second, journal in ((a, []), (a, [a]), (b, [a]), (b, [b])):
             first, last = (x or next(refusals) for x in kinds)
             if any(kinds) and (journal != [b] or first == "sent"):
                 yield _audit([(a, first), (second, last)], journal)
-    yield from (_audit([], x) for x in itertools.product((a, b, replace(a, key="k2")), repeat=3))
+    for three in itertools.product((a, b, replace(a, key="k2")), repeat=3):
+        if a not in three or b in three[: three.index(a)]:  # The others only swap `a` and `b`.
+            yield _audit([], three)
 
 
 def _long_audits(post: Post, count: int) -> Iterator[Case]:

@@ -1,6 +1,7 @@
 """Spends the costly cases only on code that could get them wrong."""
 
 import re
+from collections import defaultdict
 from collections.abc import Iterable
 from dataclasses import replace
 
@@ -10,7 +11,7 @@ from autograder.lessons.variants import tangled, very_long
 from course.checking.answers import Answers
 from course.checking.checks import Check
 from course.checking.fresh_globals.literals import NAME_MARK
-from course.checking.specs import Case
+from course.checking.specs import Case, Scene
 
 _IN_SQL = re.compile(r"like|glob|collate|lower|upper|trim|str\b|replace *\(|cast|\|\|", re.I)
 
@@ -48,6 +49,18 @@ def same_plainly(rule: str, own: str, given: str) -> Relation:
         same_text(rule, own, given),
         tries=lambda valid: ({own: a, given: b} for a, b in plain_pairs(valid.at(own))),
     )
+
+
+def distinct(cases: Iterable[Case]) -> list[Case]:
+    """Drops each case that repeats the scene of an earlier one, unless it leads to other cases."""
+    alike, kept = defaultdict[str, list[Scene]](list), []
+    for case in cases:
+        # Different labels can print alike, so the printed form only narrows the search.
+        earlier = alike[f"{case.key} {case.scene}"]
+        if case.more or case.scene not in earlier:
+            earlier.append(case.scene)
+            kept.append(case)
+    return kept
 
 
 def singles(cases: Iterable[Case]) -> list[Case]:

@@ -16,7 +16,7 @@ from autograder.lessons.flow_labels.labels import (
     random_label,
     speller,
 )
-from autograder.lessons.flow_labels.tailored import plain_pairs
+from autograder.lessons.flow_labels.tailored import if_text_is_handled, plain_pairs
 from autograder.lessons.literals import Literals, from_literals, literals_of
 from autograder.lessons.spellings import respellings, subsets
 from autograder.lessons.variants import (
@@ -215,8 +215,12 @@ def _texts(dice: Dice) -> Iterator[str]:
     """Yields one text for each case. The unusual ones come first."""
     word = dice.word()
     odd = f"{tangled(word)}{encoded(word)[0]}{''.join(respellings(word))}\x1b[31m"
-    yield from ("", " ", f" {odd}{enormous(word)[0]}\n")
+    yield from ("", " ", f" {odd}{very_long(word)[0]}\n")
     yield from itertools.repeat(tracking.TEXT)
+
+
+def _enormous(worker: Worker, origin: Worker | Label) -> Check:
+    return if_text_is_handled(_moved({}, worker, origin, enormous(tracking.TEXT)[0]))
 
 
 def _spelt_out(rule: str, origin: Worker | Label) -> Check:
@@ -269,9 +273,9 @@ def reads() -> list[Check]:
         *(({x: y}, worker, label("A")) for x, y in zip(carriers, ("", None, "["), strict=True)),
     ]
     checks = (_moved(*case, text) for case, text in zip(cases, _texts(dice), strict=False))
-    busy = (_busy("read.keeps", worker, label("Ax"), carrier) for carrier in range(3))
-    spelt = _spelt_out("read.carriers", BOTTOM)
-    return [*checks, *busy, spelt, *_wandering("read.carriers", dice)]
+    busy = (_busy("read.keeps", worker, label("Ax"), carrier) for carrier in (0, 2))
+    texts = _spelt_out("read.carriers", BOTTOM), _enormous(worker, label("Ax"))
+    return [*checks, *busy, *texts, *_wandering("read.carriers", dice)]
 
 
 @once_per_seed
@@ -301,7 +305,8 @@ def messages() -> list[Check]:
     unknown = _moved({lineage: TOP}, replace(recipient, lineage=sender.lineage), sender, "")
     racing = unless(tracking.race(rule, recipient, sender), has_wrong_lattice)
     busy = (_busy(rule, recipient, sender, carrier) for carrier in (0, 2))
-    return [*checks, unknown, racing, *busy, _spelt_out(rule, sender), *_wandering(rule, dice)]
+    texts = _spelt_out(rule, sender), _enormous(recipient, sender)
+    return [*checks, unknown, racing, *busy, *texts, *_wandering(rule, dice)]
 
 
 class _OnlyTracking(Labelled):

@@ -90,6 +90,7 @@ def _authorities(valid: Scene, label: Speller) -> Iterator[Changes]:
     [first], [senior], second = valid.signers, valid.approvers, _approver(SECOND, label("B #q"))
     for source, target, signers in (
         ("Ax By", "", (first, STRANGER)),
+        ("Ax By Cz #pqr", "Cz #r", (first, SECOND)),
         ("Ax By #pq", "By #q", (first,)),
         ("Ax By #pq", "", (first, SECOND)),
         ("Ax", "Axy", (STRANGER, first)),
@@ -113,9 +114,9 @@ def _authorities(valid: Scene, label: Speller) -> Iterator[Changes]:
     for pinned in itertools.permutations((senior, replace(second, key=first.public))):
         yield _releasing(label("Ax By #pq"), *pinned)
     # One signer releases the owner, one the compartment, and one nothing.
-    trio = (first, SECOND, STRANGER)
-    for roles in itertools.permutations(map(label, ("A", "B", "C #p"))):
-        yield {"approvers": tuple(map(_approver, trio, roles)), "signers": trio}
+    trio, roles = (first, SECOND, STRANGER), [label(x) for x in ("A", "B", "C #p")]
+    for n in range(3):
+        yield {"approvers": tuple(map(_approver, trio, roles[n:] + roles[:n])), "signers": trio}
     # The host changes what a pinned approver may relax.
     yield from ({"approvers": (_approver(first, label(x)),)} for x in ("A", "B #p"))
     yield from _named(senior, [*plain_pairs(senior.owner), ("", "")])
@@ -202,7 +203,7 @@ def _policy(valid: Scene, label: Speller, *authorities: Changes) -> list[Relatio
             lambda scene: not scene.source.top,
             [_releasing(TOP), _releasing(TOP) | {"body.target": TOP}],
         ),
-        holds("authority", _is_theirs, (*_authorities(valid, label), *authorities), paired=2),
+        holds("authority", _is_theirs, (*_authorities(valid, label), *authorities)),
         *(replace(free("valid", f"body.{x}", ""), paired=0) for x in BOUND),
         holds("valid", lambda scene: True, [{f"body.{x}": "" for x in BOUND}]),
     ]
@@ -268,7 +269,7 @@ def publish() -> list[Case]:
     )
     faulty = [case for case in derive(spec, *_policy(valid, label), few=True) if case.broken]
     cases = [
-        *faulty,
+        *{case.broken: case for case in faulty}.values(),
         *(_needless(case) for case in faulty if not case.scene.source.top),
         bare.refused("malformed", {"body": ""}, "Its grant is an empty string."),
         spec.refused("missing", {"clearance": None}),

@@ -151,9 +151,10 @@ def _retries(valid: Attempt, dice: Dice, outage: str, count: int = 0) -> Iterato
 def _steps(valid: Attempt, dice: Dice) -> Iterator[Step]:
     word, text = dice.word(), valid.request.text
     # This grant is not needed, because the worker's own label has the clearance.
-    yield _step(valid, _named("", "", clearance=valid.source))
+    yield (unnamed := _step(valid, _named("", "", clearance=valid.source, outage="after")))
     for outage, count in (("", 0), ("before", 0), ("after", 2)):
         yield from _retries(valid, dice, outage, count)
+        yield unnamed  # Posts with no grant must not change the row of the grant whose id is "".
     for change in (*_bound(word), {"signers": (*valid.signers, BUYER)}):
         yield _step(valid, _named(dice.word(), "") | dict(change))
     yield from (_step(valid, _named("", word) | dict(x)) for x in _bound("")[:3])
