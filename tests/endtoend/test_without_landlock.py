@@ -52,6 +52,7 @@ def follow_the_advice(message):
 
 
 @pytest.mark.parametrize("error", ["ENOSYS", "EPERM"])
+@pytest.mark.sampled(2)
 def test_grade_stops_until_the_fence_is_closed_and_then_says_what_it_used(inside, place, error):
     course = place / f"a class {error}"
     inside("authlab", "init", course, cwd=place)

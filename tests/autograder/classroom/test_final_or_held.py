@@ -210,6 +210,7 @@ def test_or_refused(text):
 
 @pytest.mark.parametrize("name", ["Who may act?", "100%41 [a] {b} *(c)+ #1 'd' $e; é"])
 @pytest.mark.slow
+@pytest.mark.sampled(2)
 def test_a_course_may_have_any_name(term, tmp_path, name):
     term.run("init", tmp_path / name)
     odd = Term(tmp_path / name)
@@ -261,6 +262,7 @@ def test_a_damaged_gradebook_is_one_line_and_is_left_as_it_is(term, keep):
 
 @pytest.mark.slow
 @pytest.mark.parametrize("lock", ["EXCLUSIVE", "IMMEDIATE"])
+@pytest.mark.sampled(2)
 def test_so_is_a_locked_one(term, lock):
     term.hand_in(ANA)
     with contextlib.closing(sqlite3.connect(term.root / "gradebook.db")) as other:

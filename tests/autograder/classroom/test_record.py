@@ -150,6 +150,7 @@ def test_an_init_that_is_killed_again_and_again_ends_like_one_that_was_not(blank
 @pytest.mark.parametrize(
     "folder", ["backup/03-mcp-gateway/1", "source/03-mcp-gateway", "release/03-mcp-gateway"]
 )
+@pytest.mark.sampled(3)
 def test_a_killed_update_is_finished_by_the_next_one(tmp_path, folder):
     with tarfile.open(HOME / "tests/releases/0.1.0.tar.xz") as archive:
         archive.extraction_filter = getattr(tarfile, "data_filter", None)
