@@ -51,7 +51,8 @@ def share_right(questions, choose):
 @functools.cache
 def class_of(source):
     work = {"right": source.solutions, "different": alternative_answers(source), "blank": {}}
-    work |= {x.name: x.answers(source) for x in random.Random(1).sample(mistakes(source), 3)}
+    for mistake in random.Random(1).sample(mistakes(source), 3):
+        work[mistake.name.replace("\\", "")] = mistake.answers(source)  # The paper prints the name.
     return papers_of(source, {name: with_answers(source, own) for name, own in work.items()})
 
 
