@@ -149,11 +149,13 @@ class Remote:
             check_scratch(self._scratch)
         return message
 
-    def call(self, name: str, args: tuple[object, ...], number: int, process: int) -> object:
+    def call(
+        self, name: str, args: tuple[object, ...], number: int, process: int, races: bool = False
+    ) -> object:
         if name == SUITE and self._has_seen_cases:  # Or the tests could remember an earlier run.
             self.close()
             self._starts -= 1
-        return self._ask(name, "call", args, number, process)
+        return self._ask(name, "call", args, number, process, races)
 
     def literals(self, name: str) -> tuple[str | int, ...]:
         """A process that sends nonsense only spares itself some cases, so it is not blamed."""
@@ -186,13 +188,13 @@ class Remote:
             return [results]
         return [self._batch(name, [one], number + n, process)[0] for n, one in enumerate(pickled)]
 
-    def _ask(self, name: str, verb: str, args: object, number: int, process: int) -> object:
+    def _ask(self, name: str, verb: str, args: object, *details: int) -> object:
         self.load()
         self._has_seen_cases |= bool(args)
         self._budget.start(CALL_SECONDS * (calls := allowance(name)))
         ports = _Ports()
         try:
-            order = wire.order(verb, name, args, number, process, refer=ports.refer)
+            order = wire.order(verb, name, args, *details, refer=ports.refer)
             return self._converse(name, order, ports, calls)
         except ScratchFull as full:
             self.close()
@@ -238,9 +240,11 @@ class _StandIn(Caller):
     def literals(self) -> tuple[str | int, ...]:
         return self._remote.literals(self.name)
 
-    def call(self, args: tuple[object, ...], number: int, process: int = NEW_PROCESS) -> object:
+    def call(
+        self, args: tuple[object, ...], number: int, process: int = NEW_PROCESS, races: bool = False
+    ) -> object:
         try:
-            return self._remote.call(self.name, args, number, process)
+            return self._remote.call(self.name, args, number, process, races)
         except TooLarge as error:  # An answer's own result has come back as an argument.
             return error_info(error)
 

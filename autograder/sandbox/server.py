@@ -62,8 +62,8 @@ class Server:
             return greenlet.greenlet(work).switch(*details)
         return self._asleep.pop(details[0]).switch([verb, *details])
 
-    def _call(self, name: str, args: tuple[object, ...], number: int, process: int) -> None:
-        self._finish(self._result(name, args, number, process), self._keeps_state(name))
+    def _call(self, name: str, *call: Any) -> None:
+        self._finish(self._result(name, *call), self._keeps_state(name))
 
     def _each(self, name: str, pickled: list[bytes], number: int, process: int) -> None:
         calls = enumerate(map(pickle.loads, pickled), start=number)
@@ -81,7 +81,9 @@ class Server:
             self._is_applying = True
         self._finish(references.apply(self._shell.user_ns, *request))
 
-    def _result(self, name: str, args: tuple[object, ...], number: int, process: int) -> object:
+    def _result(
+        self, name: str, args: tuple[object, ...], number: int, process: int, races: bool = False
+    ) -> object:
         try:
             if name not in self._callers:  # Every cell has been run, so one snapshot will do.
                 function = self._shell.user_ns.get(name)
@@ -90,7 +92,7 @@ class Server:
                 self._machine.restart()
                 self._handles.clear()
             self._process = process
-            return self._callers[name].call(args, number, process)
+            return self._callers[name].call(args, number, process, races)
         except BaseException as error:
             return error_info(error)
 

@@ -11,7 +11,7 @@ import traceback
 from collections.abc import Callable, Iterator, Mapping, Sequence
 from typing import Any
 
-from course.checking.fresh_globals import Process, Snapshot, set_aside
+from course.checking.fresh_globals import Process, Snapshot, is_racing, set_aside
 from course.checking.fresh_globals.literals import literals_in
 from course.checking.fresh_globals.ownership import is_learners
 from course.checking.fresh_globals.reuse import ResultChanged, refilled
@@ -68,7 +68,8 @@ class Caller:
     """Calls one of the learner's functions where it lives. Under the judge, a stand-in does.
 
     A call gives what the function returns, or an ErrorInfo. `number` seeds `random`, so that each
-    call is repeatable. Calls with the same `process` share their variables.
+    call is repeatable. Calls with the same `process` share their variables. A call that `races`
+    shares them even while it waits for a port.
     """
 
     def __init__(
@@ -99,13 +100,15 @@ class Caller:
         """Returns the texts and numbers in the function, and in all that it uses."""
         return literals_in(self._function)
 
-    def call(self, args: tuple[object, ...], number: int, process: int = NEW_PROCESS) -> object:
+    def call(
+        self, args: tuple[object, ...], number: int, process: int = NEW_PROCESS, races: bool = False
+    ) -> object:
         if self._function is None:
             return ErrorInfo((UNDEFINED,))
         try:
             with set_aside():
                 if process:
-                    return self._call_in(_process(process), args, number)
+                    return self._joined(process).call(self.name, args, number, self._run, races)
                 return self._call_afresh(args, number)
         except (Stop, KeyboardInterrupt):
             raise
@@ -122,10 +125,11 @@ class Caller:
         finally:
             self._keeps_state |= snapshot.keeps_state or before != args
 
-    def _call_in(self, process: Process, args: tuple[object, ...], number: int) -> object:
-        if self.name not in process.snapshots:
+    def _joined(self, number: int) -> Process:
+        """Returns the process with that number, after adding this function to it."""
+        if self.name not in (process := _process(number)).snapshots:
             process.add(self.name, self._snapshot or Snapshot(self._function))
-        return process.call(self.name, args, number, self._run)
+        return process
 
     def settle(self) -> None:
         """Looks just once for what the function can change. No cell may be run from now on."""
@@ -188,7 +192,7 @@ class Answers:
         return self._result(self._caller(name), returns, *args)
 
     def _result(self, caller: Caller, returns: Any, *args: object) -> Any:
-        said = caller.call(plain(args), next(self._numbers), self._process)
+        said = caller.call(plain(args), next(self._numbers), self._process, is_racing.get())
         result = _fitted(caller.name, said, returns)
         if caller.keeps_state:
             self.stateful.add(caller.name)

@@ -6,17 +6,21 @@ from dataclasses import dataclass, replace
 
 FULL = 2  # Every criterion earns 0, 1 or 2.
 CAP = 0.5  # the share of the points that a critical failure leaves, at most
-LONG_LIVED_RULE = (
-    "The grader is the program that scores your work. It calls each of your functions many times, "
-    "in two ways. In the first way, the grader restarts Python between calls, so global variables "
-    "lose their values. In the second way, one Python process handles many calls, as a real server "
-    "does. Your code must be right in both ways. You may save a result to reuse later, which is "
-    "called a cache. A result can depend on inputs such as the user, the time and the stored data. "
-    "If any input has changed, compute the result again. A caller may change a list, a set or a "
-    "dictionary and pass the same object again, so a cache must save a copy of it. The caller "
-    "goes on using its objects, so do not change an argument, or a result that you have returned. "
-    "The caller never changes your result, so a cache may return the same object twice."
-)
+LONG_LIVED_RULE = """\
+The grader is the program that scores your work. It calls each of your functions many times, in two
+ways. Your code must be right in both ways:
+
+- The grader restarts Python between calls, so global variables lose their values.
+- One Python process handles many calls, as a real server does. While one call waits for a database
+  or a service, another call may run and change the same global variables.
+
+You do not need a *cache*, which saves a result to reuse later. If you write one, compute the result
+again whenever any input has changed, such as the user, the time or the stored data. Save a copy of
+each list, set or dictionary, because the caller may change that object and pass it again.
+
+The caller goes on using its data. So do not change a list, set or dictionary that you were given,
+or one that you returned from an earlier call. The caller never changes your result, so a cache may
+return the same object twice."""
 
 
 @dataclass(frozen=True)

@@ -17,7 +17,7 @@ import greenlet
 
 from course.checking.answers import Answers
 from course.checking.checks import Check
-from course.checking.fresh_globals import set_aside
+from course.checking.fresh_globals import is_racing, set_aside
 from course.simulation.lanes import Later, Step, lanes
 from course.simulation.visited import Turn, Visited
 from course.stops import Broken, Runaway, Stop
@@ -176,7 +176,8 @@ class Run:
         """
         results: dict[str, Any] = {}
         state = None if self.thorough else state
-        live = [self._activity(name, work, results) for name, work in works.items()]
+        races = len(works) > 1 and not may_crash
+        live = [self._activity(name, work, results, races) for name, work in works.items()]
         alike = [activity for activity in live if activity.name in twins and not self.thorough]
         for first, second in itertools.pairwise(alike):
             second.twin = first
@@ -197,8 +198,11 @@ class Run:
                 del _activities[thread]
         return results
 
-    def _activity(self, name: str, work: Callable[[], Any], results: dict[str, Any]) -> _Activity:
+    def _activity(
+        self, name: str, work: Callable[[], Any], results: dict[str, Any], races: bool
+    ) -> _Activity:
         def body() -> None:
+            is_racing.set(races)  # Each greenlet has its own value.
             with contextlib.suppress(Crash):
                 result = work()
                 if activity.crashed:

@@ -172,7 +172,9 @@ class _Printed(Caller):
         super().__init__(name, None)
         self._request, self._remote = (name, code, whole), remote
 
-    def call(self, args: object, number: int, process: int = NEW_PROCESS) -> object:
+    def call(
+        self, args: object, number: int, process: int = NEW_PROCESS, races: bool = False
+    ) -> object:
         raise _Traced(self._remote.call(_ENTRY, (*self._request, args), number, process))
 
     def call_each(self, pickled: Sequence[bytes], number: int, process: int) -> Iterator[object]:

@@ -3,16 +3,17 @@
 Concurrent calls stand for separate machines, and a crash forgets everything. So whatever a call
 changes is put back when it ends, and set aside while another runs: a global, a class, a closure, a
 cache, a lock or an attribute of a module. Nothing is copied, so every object stays itself.
-A `Process` makes those changes again before its next call.
+A `Process` makes those changes again before its next call, and shares them between calls that race.
 """
 
 import contextlib
+import contextvars
 import functools
 import operator
 import random
 import sys
 from collections.abc import Iterator
-from typing import Any
+from typing import Any, NamedTuple
 
 from course.checking.fresh_globals.places import Place
 from course.checking.fresh_globals.reach import Reach
@@ -20,6 +21,9 @@ from course.checking.fresh_globals.reuse import KeptObjects
 from course.values import plain
 
 _Contents = list[tuple[Place, list[Any]]]
+
+# Whether the current activity runs beside others, of which none can crash. The explorer sets it.
+is_racing = contextvars.ContextVar("is_racing", default=False)
 
 
 def _changes(before: _Contents) -> _Contents:
@@ -60,9 +64,8 @@ class Snapshot:
 
     def __init__(self, function: object) -> None:
         self._function: Any = function
-        reach = Reach(function)
-        self._uses_chance, self._hashing_globals = reach.uses_chance, reach.hashing_globals
-        self.before = [(place, place.read()) for place in reach.places]
+        self.reach = Reach(function)
+        self.before = [(place, place.read()) for place in self.reach.places]
         self.caches = [(place, old) for place, old in self.before if place.is_cache]
         self.keeps_state = False  # whether any call has changed something
 
@@ -75,16 +78,16 @@ class Snapshot:
         if not self.before:
             return plain(run(self._function, *args))
         _write(self.caches)  # A `Process` may have filled them.
-        _running.append(self.before)
+        _running.append(_Running(self.before))
         try:
             return plain(self.call_in_place(args, number, run))
         finally:
-            self.keeps_state |= bool(_restore(_running.pop()))
+            self.keeps_state |= bool(_restore(_running.pop().before))
 
     def call_in_place(self, args: tuple[object, ...], number: int, run: Any) -> Any:
-        if self._uses_chance:
+        if self.reach.uses_chance:
             random.seed(number)
-        for names in self._hashing_globals:  # It is removed like any other change that a call made.
+        for names in self.reach.hashing_globals:  # `hash` is removed like any other change.
             names.setdefault("hash", functools.partial(_salted_hash, number))
         return run(self._function, *args)
 
@@ -92,14 +95,15 @@ class Snapshot:
 class Process:
     """The memory of a long-lived process. Each call finds what the last finished call left.
 
-    Calls that overlap do not see each other's changes, so a lock cannot stop a race from being
-    explored. The changes of a call that crashes are lost.
+    Calls that race also see each other's unfinished changes, as threads do. The exception is code
+    that may wait for another call: its lock would stop the race from being explored. The changes of
+    a call that crashes are lost.
     """
 
     def __init__(self) -> None:
         self.snapshots: dict[str, Snapshot] = {}
         self._before: _Contents = []
-        self._left: _Contents = []
+        self.left: _Contents = []
         self._objects: dict[str, KeptObjects] = {}
 
     def add(self, name: str, snapshot: Snapshot) -> None:
@@ -107,10 +111,11 @@ class Process:
         self._before += [(place, old) for place, old in snapshot.before if not place.is_cache]
         _write(snapshot.caches)
 
-    def call(self, name: str, args: tuple[object, ...], number: int, run: Any) -> Any:
+    def call(self, name: str, args: tuple[object, ...], number: int, run: Any, races: bool) -> Any:
         """As `Snapshot.call`, for a function that has been added."""
-        _write(self._left)
-        _running.append(self._before)
+        is_shared = races and not self.snapshots[name].reach.may_wait
+        _write(self.left)
+        _running.append(_Running(self._before, self if is_shared else None))
         has_finished = True
         try:
             call = functools.partial(self.snapshots[name].call_in_place, number=number, run=run)
@@ -119,12 +124,17 @@ class Process:
             has_finished = isinstance(error, Exception)
             raise
         finally:
-            changes = _restore(_running.pop())
+            changes = _restore(_running.pop().before)
             if has_finished:
-                self._left = changes
+                self.left = changes
 
 
-_running: list[_Contents] = []  # what the running call found, if there is such a call
+class _Running(NamedTuple):
+    before: _Contents  # what the call found
+    shares_with: Process | None = None  # whose other calls see its changes while it waits
+
+
+_running: list[_Running] = []  # the call that is running, if there is one
 
 
 def set_aside() -> contextlib.AbstractContextManager[None]:
@@ -137,10 +147,12 @@ _NOTHING_TO_HIDE = contextlib.nullcontext()
 
 @contextlib.contextmanager
 def _set_aside() -> Iterator[None]:
-    before = _running.pop()
+    before, process = call = _running.pop()
     changes = _restore(before)
+    if process:
+        process.left = changes
     try:
         yield
     finally:
-        _write(changes)
-        _running.append(before)
+        _write(process.left if process else changes)
+        _running.append(call)

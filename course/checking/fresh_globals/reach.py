@@ -9,7 +9,7 @@ import io
 import os
 import random
 import sys
-from types import CodeType, FunctionType, ModuleType
+from types import BuiltinFunctionType, CodeType, FunctionType, ModuleType
 from typing import Any
 
 from course.checking.fresh_globals.ownership import is_learners, is_learners_class
@@ -24,6 +24,7 @@ _WRAPPED = ("__wrapped__", "__func__", "__self__", "func", "args", "keywords", "
 _REBINDING_OPS = {dis.opmap[f"{a}_{b}"] for a in ("STORE", "DELETE") for b in ("ATTR", "GLOBAL")}
 _REBINDING_NAMES = {"setattr", "delattr", "vars", "globals", "exec", "eval", "__dict__"}
 _REBINDING_NAMES |= {"__setattr__", "__globals__", "__builtins__"}
+_THREADING = {"threading", "_thread", "queue", "multiprocessing", "concurrent"}
 
 
 class Reach:
@@ -51,6 +52,15 @@ class Reach:
     @property
     def objects(self) -> list[object]:
         return list(self._seen.values())
+
+    @functools.cached_property
+    def may_wait(self) -> bool:
+        """Whether the code may sleep or use a lock. Its notebook's imports are enough to show that.
+
+        A lock that is made during a call, such as one for each key, cannot be found beforehand.
+        """
+        things = [*self.objects, *(x for home in self._globals.values() for x in home.values())]
+        return "sleep" in self._names or not _THREADING.isdisjoint(map(_package_of, things))
 
     def _follow_names(self) -> None:
         for name in self._names & sys.modules.keys():  # It may be imported inside a function.
@@ -130,6 +140,13 @@ _NONE: dict[str, Any] = {}
 def _dictionary(thing: object) -> dict[str, Any]:
     found = getattr(thing, "__dict__", _NONE)
     return found if isinstance(found, dict) else _NONE
+
+
+def _package_of(thing: object) -> str:
+    if isinstance(thing, ModuleType):
+        return thing.__name__.partition(".")[0]
+    is_named = isinstance(thing, type | FunctionType | BuiltinFunctionType)
+    return str((thing if is_named else type(thing)).__module__).partition(".")[0]
 
 
 def _is_service(thing: object) -> bool:

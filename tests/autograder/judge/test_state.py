@@ -247,3 +247,80 @@ def test_an_answer_must_not_change_its_arguments(function, parameters, change, j
     changing += f"    decision = right({parameters})\n    {change}\n    return decision"
     verdict = judge_for(WARRANTS).verdict(cells(WARRANTS.solutions, changing))
     assert verdict.score < verdict.max_score and "changes an argument" in verdict.as_text()
+
+
+# It keeps the caller's arguments in a global while it waits for the store.
+SCRATCH = """
+{imports}
+right, CURRENT = {function}, {home}
+def {function}(store, *args):
+    CURRENT.args = args
+    store.execute("SELECT 1").fetchone()
+    return right(store, *CURRENT.args)
+"""
+RACED = [
+    (REVOCATION, "commit"),
+    (REVOCATION, "send"),
+    (Source("05-flow-labels"), "read"),
+    (Source("05-flow-labels"), "publish"),
+    (TENANTS, "reserve"),
+    (TENANTS, "issue_credit"),
+    (Source("09-audit"), "handle_payment"),
+]
+
+
+def with_scratch(function, imports="import types", home="types.SimpleNamespace()"):
+    return SCRATCH.format(function=function, imports=imports, home=home)
+
+
+@pytest.mark.parametrize(("source", "function"), RACED, ids=lambda x: getattr(x, "name", x))
+def test_calls_that_race_share_their_globals(source, function, judge_for):
+    rubric = source.lesson.rubric
+    criterion = rubric.criterion_of(next(iter(rubric.answers[function].rule_ids))).name
+    notebook = cells(source.solutions, with_scratch(function))
+    verdict = judge_for(source).verdict(notebook, only=[criterion])
+    assert "keeps something from an earlier call" in verdict.as_text()
+
+
+def test_a_variable_that_belongs_to_its_thread_loses_nothing(judge_for):
+    local = with_scratch("issue_credit", "from threading import local", "local()")
+    verdict = judge_for(TENANTS).verdict(cells(RIGHT, local), only=["design"])
+    assert verdict.points == {"design": 2}, verdict.as_text()
+
+
+ONE_AT_A_TIME = {
+    "a lock for each key": """
+from collections import defaultdict
+from threading import Lock
+right, LOCKS = issue_credit, defaultdict(Lock)
+def issue_credit(store, session, proposal, now):
+    with LOCKS[session.tenant]:
+        return right(store, session, proposal, now)
+""",
+    "a flag that is polled": """
+import time
+right, BUSY = issue_credit, []
+def issue_credit(*args):
+    while BUSY:
+        time.sleep(0.01)
+    BUSY.append(True)
+    try:
+        return right(*args)
+    finally:
+        BUSY.clear()
+""",
+    "a context variable": """
+import contextvars
+right, ARGS = issue_credit, contextvars.ContextVar("args")
+def issue_credit(store, *args):
+    ARGS.set(args)
+    store.execute("SELECT 1").fetchone()
+    return right(store, *ARGS.get())
+""",
+}
+
+
+@pytest.mark.parametrize("way", ONE_AT_A_TIME)
+def test_code_that_is_safe_for_threads_loses_nothing(way, judge_for):
+    verdict = judge_for(TENANTS).verdict(cells(RIGHT, ONE_AT_A_TIME[way]), only=["design"])
+    assert verdict.points == {"design": 2}, verdict.as_text()
