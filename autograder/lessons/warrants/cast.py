@@ -6,7 +6,7 @@ from dataclasses import replace
 from cryptography.hazmat.primitives.asymmetric.ed25519 import Ed25519PrivateKey
 
 from autograder.catalog.seed import Dice
-from autograder.lessons.variants import GLUES, SURROGATE, damaged
+from autograder.lessons.variants import SURROGATE, damaged, seams
 from course.signing import KeyPair, canonical
 from course.travel.records import WARRANT, Trip, Warrant
 
@@ -46,7 +46,8 @@ def rare_pairs(word: str) -> list[tuple[str, str]]:
 
 def joined_alike(a: str, b: str, c: str) -> list[tuple[tuple[str, str], tuple[str, str]]]:
     """Returns pairs of a tool and an argument. Each two are equal if a separator joins them."""
-    return [((f"{a}{x}{b}", c), (a, f"{b}{x}{c}")) for x in ("", *GLUES)]
+    pairs = seams(a, b, c)
+    return list(zip(pairs[::2], pairs[1::2], strict=True))
 
 
 def unusable(data: bytes) -> dict[str, bytes]:

@@ -3,11 +3,11 @@
 import itertools
 import math
 from collections.abc import Iterator
+from typing import Any
 
 from autograder.catalog.known_answers import solution
 from autograder.catalog.seed import Dice, once_per_seed
 from autograder.lessons.deriving import derive
-from autograder.lessons.literals import from_literals
 from autograder.lessons.relations import among, holds, one_of, optional, same, within
 from autograder.lessons.variants import (
     GLUES,
@@ -109,6 +109,7 @@ def _numbers(low: int, high: int) -> Iterator[Case]:
 
 
 def _meetings(dice: Dice) -> Iterator[Case]:
+    """Yields cases of `meets` for each kind of constraint. `permits` is given them too."""
     word, low = dice.word(), dice.randrange(10, 90)
     relations = {
         Exact(word): same("exact", "constraint.text", "value"),
@@ -154,6 +155,7 @@ def _is_exact(scene: Scene) -> bool:
 
 
 def _shapes(dice: Dice) -> list[Case]:
+    """Returns calls whose tool or argument names differ from those of the grant."""
     tool, other, name, text = (dice.word() for _ in range(4))
     free, names = Anything(), [f"{name}{number}" for number in range(HUGE)]
     grant = {tool: {name: Exact(text)}, other: {text: free}}
@@ -307,15 +309,9 @@ def checkin_warrant() -> list[Case]:
     dice = Dice("bookings")
     holder, issuer, other = (key_pair(dice.word()).public for _ in range(3))
     valid = Scene(reservation=dice.code(), holder=holder, issuer=issuer, now=HOUR)
-    others: dict[str, list[object]] = {
-        "reservation": [
-            dice.code(),
-            tangled(dice.code()),
-            f"{dice.code()}*",
-            "",
-            "7" * 300,
-            "BA007",
-        ],
+    codes = [dice.code(), tangled(dice.code()), f"{dice.code()}*", "", "7" * 300, "BA007"]
+    others: dict[str, list[Any]] = {
+        "reservation": codes,
         "holder": [other, issuer],
         "issuer": [other],
         "now": [0, HOUR + 1, HOUR + 59, 24 * HOUR - 1, UNIX_TIME, 2**31],
@@ -327,7 +323,7 @@ def checkin_warrant() -> list[Case]:
     return [spec.allowed(rule, x) for rule in judges for x in changes]
 
 
-def varying_lives(rule: str) -> list[Check]:
+def varying_lives(rule: str) -> Check:
     """Returns a check that tries many times of day, if the warrant's life depends on the time."""
     spec = checkin_warrant()[0].spec
     *given, start = vars(spec.valid).values()
@@ -339,4 +335,4 @@ def varying_lives(rule: str) -> list[Check]:
         for check in checks_of(spec.allowed(rule, {"now": start + x}) for x in seconds):
             check.run(answers)
 
-    return from_literals(lambda _: [Check(f"{spec.function}.{rule}", "", run)], spec.function, rule)
+    return Check(f"{spec.function}.{rule}", "", run)

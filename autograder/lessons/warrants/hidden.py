@@ -51,7 +51,7 @@ def bookings() -> list[Check]:
     dice = Dice("bookings")
     trip = new_trip(dice)
     least = jobs.least(trip, dice.randrange(HOUR, 11 * HOUR))
-    varying = *grants.varying_lives("job"), *grants.varying_lives("life")
+    varying = map(grants.varying_lives, ("job", "life"))
     return [*least, *checks_of(grants.checkin_warrant()), *varying]
 
 

@@ -70,16 +70,27 @@ def _other_fields(cast: Cast) -> dict[str, list[Any]]:
     return {x: [value, *more.get(x, ())] for x, value in cast.edits.items() if x != "issuer"}
 
 
+def _large(cast: Cast) -> Warrant:
+    return replace(cast.warrant, grant={f"tool{n}": {} for n in range(HUGE // 8)})
+
+
+def _child(cast: Cast) -> Warrant:
+    return replace(cast.warrant, depth=2, max_depth=3, parent="above")
+
+
 def _warrants(cast: Cast) -> list[Warrant]:
     fields = _other_fields(cast).items()
     others = [replace(cast.warrant, **{name: x}) for name, values in fields for x in values]
-    large = replace(cast.warrant, grant={f"tool{n}": {} for n in range(HUGE // 8)})
-    return [*others, large, replace(cast.warrant, depth=2, max_depth=3, parent="above")]
+    return [*others, _large(cast), _child(cast)]
 
 
-def _others(text: str) -> list[object]:
+def _other_texts(text: str) -> list[str]:
     """Returns a few values for signed text. Code that tidies the text fails on an awkward one."""
-    return [*unlike(text)[:5], f" {tangled(text)} ", very_long(text)[0], [text], None]
+    return [*unlike(text)[:5], f" {tangled(text)} ", very_long(text)[0]]
+
+
+def _other_values(text: str) -> list[object]:
+    return [*_other_texts(text), [text], None]
 
 
 def _signing(spec: Spec, purpose: bytes) -> Spec:
@@ -122,11 +133,13 @@ def sign() -> list[Case]:
     spec = Spec("sign", Warrant, valid, "An issuer signs a warrant.", judge=judge)
     fields = (free("bytes", f"warrant.{x}", *values) for x, values in _other_fields(cast).items())
     stale = sealed(replace(cast.warrant, grant={}), cast.issuer).signature
-    genuine = [{"warrant": sealed(cast.warrant, cast.issuer), "key": cast.thief}]
+    genuine = {"warrant": sealed(cast.warrant, cast.issuer), "key": cast.thief}
     return [*spaces.signings(spec, cast)] + derive(
         spec,
         *fields,
-        holds("bytes", lambda s: True, [*genuine, *({"warrant": x} for x in _warrants(cast)[-2:])]),
+        holds(
+            "bytes", lambda s: True, [genuine, *({"warrant": x(cast)} for x in (_large, _child))]
+        ),
         free("bytes", "warrant.signature", stale, b"x"),
         free("bytes", "warrant.issuer", cast.thief.public, b""),
         free("bytes", "key", cast.thief, replace(cast.thief, name=cast.issuer.name)),
@@ -140,14 +153,14 @@ def signed_by() -> list[Case]:
     wrong = {f"The key {how}.": {"public": x} for how, x in unusable(cast.issuer.public).items()}
     wrong["The key is in DER, which has 44 bytes."] = {"public": _DER_HEADER + cast.issuer.public}
     texts = [text + "x" * 9000 for text in enormous(cast.nonce)]
-    long: list[Changes] = [{"signed": texts[0], "thing": text} for text in texts]
     things = (cast.nonce.encode(), b"", 0, {"b": 1, "a": 2}, sealed(cast.warrant, cast.issuer))
     alike = [(1, 1), (1, True), (1, "1"), *((None, x) for x in (SURROGATE, {1: 1}, 10**400))]
-    long += [{"signed": a, "thing": b} for a, b in alike]
+    pairs = [*((texts[0], text) for text in texts), *alike]
+    unpaired = [{"signed": a, "thing": b} for a, b in pairs]
     return derive(
         spec.on({"signed": cast.nonce, "thing": cast.nonce}),
-        same("helper", "signed", "thing", [*_others(cast.nonce), *things]),
-        replace(same("helper", "signed", "thing"), tries=lambda _: long, paired=0),
+        same("helper", "signed", "thing", [*_other_values(cast.nonce), *things]),
+        replace(same("helper", "signed", "thing"), tries=lambda _: unpaired, paired=0),
         same("helper", "signed_as", "purpose"),
         holds("helper", lambda s: s.public == s.signer.public, wrong),
         _undamaged("helper"),
@@ -195,8 +208,8 @@ def verify() -> list[Case]:
     lives += [(0, LARGEST), (UNIX_TIME * 1000, LARGEST)]
     times = [{"now": UNIX_TIME, "warrant.issued": a, "warrant.expires": b} for a, b in lives]
     cases = [spec.refused("malformed", x) for x in garbled]
-    ways = ("has a large grant", "has another `depth`, `max_depth` and `parent`")
-    for how, other in zip(ways, _warrants(cast)[-2:], strict=True):
+    ways = {"has a large grant": _large(cast), "has a `depth` and a `parent`": _child(cast)}
+    for how, other in ways.items():
         whole = {"warrant": other, "signed": other}
         cases.append(spec.allowed("signature", whole, f"The warrant {how}."))
         cases += [spec.refused("signature", {x: other}, f"Only `{x}` {how}.") for x in whole]
@@ -275,11 +288,11 @@ def check_proof() -> list[Case]:
         holds("holder", lambda s: s.signer.public == s.warrant.holder, thefts),
         holds("holder", lambda s: True, {"The issuer is also the holder.": held}),
         replace(same("bound", "signed.warrant", "warrant", warrants), paired=3),
-        same("bound", f"signed.{reservation}", reservation, _others(cast.flight)),
+        same("bound", f"signed.{reservation}", reservation, _other_values(cast.flight)),
         holds("bound", lambda s: s.signed.call == s.call, long, paired=0),
         same("bound", "signed.call.tool", "call.tool", unlike(call.tool)[:5]),
         same("bound", "signed.call", "call", calls),
-        same("bound", "signed.nonce", "proof.nonce", _others(cast.nonce)[:-2]),
+        same("bound", "signed.nonce", "proof.nonce", _other_texts(cast.nonce)),
         same("bound", "signed.time", "proof.time"),
         _made_for("bound", PROOF),
         _undamaged("malformed"),
@@ -287,7 +300,7 @@ def check_proof() -> list[Case]:
         two_faults=False,
         contexts=[
             [{"call.tool": tool} for tool in JOB_TOOLS[::2]],
-            [{"warrant": sealed(x, cast.issuer)} for x in (brief_life, warrants[-2])],
+            [{"warrant": sealed(x, cast.issuer)} for x in (brief_life, _child(cast))],
             [made_at(now + age) for age in (-20, 20)],
         ],
     )
@@ -300,19 +313,15 @@ def mixed_proofs() -> list[Case]:
 
 
 def _reuses(cast: Cast) -> dict[str, Changes]:
-    """Returns valid proofs that differ from the usual one in everything but the nonce, in turn."""
+    """Returns valid proofs with the usual nonce. Each differs in the part that its key names."""
     parts: dict[str, tuple[str, object]] = {
         "tool": ("call", Call("get_reservation", cast.call.args)),
         "reservation": ("call", cast.call.but(reservation="X")),
-        **{
-            f"warrant's `{name}`": (
-                "warrant",
-                sealed(replace(cast.warrant, **{name: x}), cast.issuer),
-            )
-            for name, x in cast.edits.items()
-            if name != "holder"
-        },
     }
+    for name, value in cast.edits.items():
+        if name != "holder":  # Another holder is the rule `shared`.
+            other = sealed(replace(cast.warrant, **{name: value}), cast.issuer)
+            parts[f"warrant's `{name}`"] = "warrant", other
     signed = {part: {name: x, f"signed.{name}": x} for part, (name, x) in parts.items()}
     return signed | {f"time, {x}": {**made_at(x), "now": x} for x in (cast.now + 200, 10**7)}
 

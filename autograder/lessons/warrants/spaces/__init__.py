@@ -7,7 +7,10 @@ _SQUARES = {n * n % 11 for n in range(1, 11)}
 
 
 def every_two(*names: str) -> list[set[str]]:
-    """Returns 6 choices among up to 10 names. Any two names are in or out in all 4 ways."""
+    """Returns 6 choices among up to 10 names. Any two names are in or out in all 4 ways.
+
+    `deriving.mixtures` would take 121 choices for that, since it allows many values for each name.
+    """
     columns = [*itertools.combinations(range(5), 3)]
     return [{x for n, x in enumerate(names) if row in columns[n]} for row in range(6)]
 

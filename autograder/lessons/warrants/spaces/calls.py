@@ -4,10 +4,18 @@ import itertools
 import math
 from collections.abc import Iterator
 
-from autograder.lessons.warrants.spaces import every_two
 from course.checking.specs import ABSENT, Case, Spec
 from course.travel.records import Anything, Call, Constraint, Exact, OneOf, Prefix, Range
 from course.travel.warrants.checks.rules import JOB_TOOLS, SCOPED, meeting, naming
+
+# The order of a call's arguments, and the tools of the grant. The call is always for `book`.
+_LAYOUTS = (
+    (("meal", "seat"), ("change", "book")),
+    (("meal", "seat"), ("book",)),
+    (("seat", "meal"), ("book", "change")),
+    (("seat", "meal"), ("book",)),
+    (("seat", "meal"), ("book",)),
+)
 
 
 def scopes() -> Iterator[Case]:
@@ -37,21 +45,17 @@ def meetings() -> Iterator[Case]:
 def calls(spec: Spec) -> Iterator[Case]:
     """Yields each way for two arguments to be granted or not, and to be right, wrong or absent."""
     states = [*itertools.product((Exact("A"), Anything(), ABSENT), ("A", None, ABSENT))]
-    choices = itertools.cycle(every_two("reversed", "second tool", "second tool first")[1:])
-    for pair, chosen in zip(itertools.product(states, repeat=2), choices, strict=False):
+    layouts = itertools.cycle(_LAYOUTS)
+    for pair, (order, tools) in zip(itertools.product(states, repeat=2), layouts, strict=False):
         rows = dict(zip(("seat", "meal"), pair, strict=True))
         limits = {name: limit for name, (limit, _) in rows.items() if limit is not ABSENT}
-        order = [*rows][:: -1 if "reversed" in chosen else 1]
         args = {name: rows[name][1] for name in order if rows[name][1] is not ABSENT}
         faults = dict.fromkeys(args.keys() - limits, "extra")
         faults |= dict.fromkeys(limits.keys() - args, "missing")
         faults |= {x: "constraint" for x in args if rows[x] == (Exact("A"), None)}
-        tools = [("book", limits), ("change", dict.fromkeys(args, Anything()))]
-        tools = tools[: 1 + ("second tool" in chosen)][
-            :: -1 if "second tool first" in chosen else 1
-        ]
+        granted = {"book": limits, "change": dict.fromkeys(args, Anything())}
         broken = tuple(sorted(set(faults.values())))
-        changes = {"grant": dict(tools), "call": Call("book", args)}
+        changes = {"grant": {x: granted[x] for x in tools}, "call": Call("book", args)}
         yield (case := Case(spec, (*broken, "constraint")[0], broken, changes))
         if len(faults) == 1:
             yield naming(min(faults), case)

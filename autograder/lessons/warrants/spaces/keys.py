@@ -18,13 +18,13 @@ _OWN = "The issuer is also the holder"
 _WARRANTS = (_CHILD, _ROOM, _EMPTY, _OWN)
 _BARE = "The call has no arguments"
 _READS = "The tool is `get_reservation`"
-_STARTS = "The warrant starts late"
-_ENDS = "The warrant expires early"
+_STARTS = "The warrant's `issued` is later than usual"
+_ENDS = "The warrant's `expires` is earlier than usual"
 _AHEAD = "The proof's time is after `now`"
 _CROWD = "Other keys are trusted"
 _SIGNED = "The warrant already has a signature"
 _THIEF = "The key is a thief's"
-_OTHER_WAY = "half"  # It splits the mixtures in two. Each half still mixes any two circumstances.
+_HALF = "half"  # It splits the mixtures in two. Each half still mixes any two circumstances.
 
 
 def _warrant(cast: Cast, chosen: set[str], start: int, end: int) -> Warrant:
@@ -62,25 +62,21 @@ def provings(spec: Spec, cast: Cast) -> Iterator[Case]:
 
 
 def verifyings(spec: Spec, cast: Cast) -> Iterator[Case]:
-    for chosen in every_three(*_WARRANTS, _STARTS, _ENDS, _CROWD, _OTHER_WAY):
-        warrant, told = (
-            _warrant(cast, chosen, cast.now, cast.now + 1),
-            listed(chosen - {_OTHER_WAY}),
-        )
+    for chosen in every_three(*_WARRANTS, _STARTS, _ENDS, _CROWD, _HALF):
+        warrant = _warrant(cast, chosen, cast.now, cast.now + 1)
+        told = listed(chosen - {_HALF})
         others = {cast.holder.public, cast.thief.public} if _CROWD in chosen else set()
         valid = {"warrant": warrant, "signed": warrant, "trusted": others | {warrant.issuer}}
-        if _OTHER_WAY in chosen:
+        untrusted, forged = valid | {"trusted": others}, valid | {"signer": cast.holder}
+        yield spec.refused("issuer", untrusted, f"Its issuer is not trusted.{told}")
+        yield spec.refused("signature", forged, f"Another key signs.{told}")
+        if _HALF in chosen:
             yield spec.allowed("signature", valid, f"It is valid.{told}")
-        yield spec.refused(
-            "issuer", valid | {"trusted": others}, f"Its issuer is not trusted.{told}"
-        )
-        yield spec.refused(
-            "signature", valid | {"signer": cast.holder}, f"Another key signs.{told}"
-        )
-        rule, now = (
-            ("early", warrant.issued - 1) if _OTHER_WAY in chosen else ("late", warrant.expires)
-        )
-        yield spec.refused(rule, valid | {"now": now}, f"It is too {rule}.{told}")
+            early = valid | {"now": warrant.issued - 1}
+            yield spec.refused("early", early, f"`now` is a second before `issued`.{told}")
+        else:
+            late = valid | {"now": warrant.expires}
+            yield spec.refused("late", late, f"`now` is equal to `expires`.{told}")
 
 
 def _with_used_nonce(spec: Spec) -> Spec:
@@ -103,10 +99,10 @@ def _sent(cast: Cast, chosen: set[str], seconds: int) -> Changes:
 
 def presentings(spec: Spec, cast: Cast) -> Iterator[Case]:
     used = _with_used_nonce(spec)
-    for chosen in every_three(*_WARRANTS, _STARTS, _ENDS, _BARE, _READS, _AHEAD, _OTHER_WAY):
-        valid, told = _sent(cast, chosen, 30), listed(chosen - {_OTHER_WAY})
+    for chosen in every_three(*_WARRANTS, _STARTS, _ENDS, _BARE, _READS, _AHEAD, _HALF):
+        valid, told = _sent(cast, chosen, 30), listed(chosen - {_HALF})
         yield used.refused("replay", valid, f"The nonce was used before.{told}")
-        if _OTHER_WAY in chosen:
+        if _HALF in chosen:
             yield spec.allowed("fresh", valid, f"The proof is 30 seconds from `now`.{told}")
             theft = {**valid, "signer": cast.thief}
             yield spec.refused("holder", theft, f"A thief signs it.{told}")

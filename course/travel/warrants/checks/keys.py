@@ -11,7 +11,7 @@ from course.checking.specs import Case, Changes, Scene, Spec, each_alone
 from course.clock import MINUTE, at
 from course.decisions import Decision
 from course.signing import KeyPair, key_pair
-from course.stops import require
+from course.stops import Broken, require
 from course.travel.judging import proved, signed
 from course.travel.records import PROOF, WARRANT, Call, Exact, Nonces, Proof, Warrant
 from course.travel.story import CONTROL, STRANGERS_FLIGHT, on_reservation
@@ -245,14 +245,23 @@ def proof_spec(cast: Cast) -> Spec:
 def presented(rule: str, story: str, *cases: Case) -> Check:
     """Returns a check that sends the cases to one gateway in turn, so they share its nonces."""
 
+    def send(case: Case, nonces: Nonces, answers: Answers) -> None:
+        request = _presentation(case.prepared(answers))
+        decision = answers.call("check_proof", *request, nonces, returns=Decision)
+        if rule == "unburnt" and decision.reason == "replay":
+            require(case.broken, "allowed", str(decision), SERVES_A_THIEF)
+        case.judge(decision)
+
     def run(answers: Answers) -> None:
         nonces = Nonces()
-        for case in cases:
-            request = _presentation(case.prepared(answers))
-            decision = answers.call("check_proof", *request, nonces, returns=Decision)
-            if rule == "unburnt" and decision.reason == "replay":
-                require(case.broken, "allowed", str(decision), SERVES_A_THIEF)
-            case.judge(decision)
+        for number, case in enumerate(cases, start=1):
+            try:
+                send(case, nonces, answers)
+            except Broken as failure:
+                failure.detail = f"Proof {number} of {len(cases)} goes wrong."
+                if len(cases) > 2:  # The story of a long run cannot tell each proof.
+                    failure.detail += f" {case.difference}".rstrip()
+                raise
 
     return Check(f"check_proof.{rule}", story, run, cases[0].spec.needs, cases=len(cases))
 
