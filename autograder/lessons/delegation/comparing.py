@@ -2,7 +2,6 @@
 
 import itertools
 from collections.abc import Collection, Iterable, Iterator
-from dataclasses import replace
 
 from autograder.catalog.known_answers import solution
 from autograder.catalog.seed import Dice, once_per_seed
@@ -49,7 +48,7 @@ def _spellings(pairs: Iterable[tuple[str, str]]) -> Iterator[Pair]:
 
 def _texts(word: str, others: list[str]) -> Iterator[Pair]:
     yield from _spellings([*variants(word), *rare_pairs(word)])
-    yield from [*_spellings([enormous(word)])][1:]
+    yield from [*_spellings([enormous(word)])][1:]  # The given lines compare two `Exact`s.
     yield "strings", _one_of("a1", "A2", "a3"), Prefix("a"), False
     yield from (("strings", _one_of(f"a{x}b"), _one_of("a", "b"), False) for x in ("", *GLUES))
     yield "strings", _one_of("a", "b"), _one_of("a", "b"), True
@@ -94,11 +93,13 @@ def _kinds(number: int) -> Iterator[Pair]:
         yield "anything", Anything(), kind, False
     yield "anything", Anything(), Anything(), True
     yield from (("empty", _one_of(), kind, True) for kind in (*wide, *strings, Constraint()))
-    yield from (("others", kind, kind, True) for kind in (wide[1], strings[0]))  # for a cache
+    # A cache that ignores the kind would give these two results for the pairs below.
+    yield "prefix", Prefix(text), Prefix(text), True
+    yield "strings", Exact(text), Exact(text), True
     for child, parent in itertools.product(wide, wide + strings):
         if type(child) is not type(parent) or isinstance(child, Pattern):
             yield "others", child, parent, False
-    for child, parent in itertools.product(strings[:2], (wide[0], wide[-1])):
+    for child, parent in itertools.product(strings[:2], (Range(number, number), Pattern(text))):
         yield "strings", child, parent, False
 
 
@@ -209,10 +210,7 @@ def _within_is_wrong(case: Case, answers: Answers) -> bool:
 
 @once_per_seed
 def within() -> list[Case]:
-    harmless = replace(WITHIN, findings={})  # No value meets the child, so nothing is gained.
-    parents = (Exact("9"), _one_of(), Prefix(""), Range(1, 5), Range(10, 20))
-    backwards = (compared(harmless, "empty", Range(9, 8), parent, False) for parent in parents)
-    return [*(compared(WITHIN, *pair) for pair in _pairs()), *backwards, *spaces.constraints()]
+    return [*(compared(WITHIN, *pair) for pair in _pairs()), *spaces.constraints()]
 
 
 @once_per_seed
@@ -230,31 +228,31 @@ def grant_within() -> list[Case]:
     ]
 
 
+def _own_constraints(literals: Literals) -> Iterator[Case]:
+    yield from (compared(WITHIN, *row) for row in _spellings(literals.pairs("text")))
+    for size in (number + 2 for number in literals.numbers if number < 5 * HUGE):
+        crowd = [f"{place:04}" for place in range(size)]
+        for stray in crowd[-3:]:
+            yield compared(WITHIN, "strings", _one_of(*crowd), _one_of(*{*crowd} - {stray}), False)
+
+
+def _own_names(literals: Literals) -> Iterator[Case]:
+    free, spec = Anything(), grant_within()[0].spec
+    for a, b in literals.pairs("text"):
+        rows: list[tuple[Grant, Grant, bool]] = [
+            ({b: {}}, {a: {}}, a == b),
+            ({a: {b: free}}, {a: {a: free}}, a == b),
+            ({a: {a: free, b: free}}, {a: {a: free}}, a == b),
+            ({a: {a: free}}, {a: {a: free, b: free}}, a == b),
+            ({a: {b: free}}, {a: {b: Exact("A")}}, False),
+        ]
+        # One special name is one mistake. Under both `tools` and `constraints`, it would score 0.
+        yield from (compared(spec, "arguments", *row) for row in rows)
+
+
 def special_cases() -> list[Check]:
     """Returns checks that are made from the words and numbers in the learner's own code."""
-
-    def constraints(literals: Literals) -> list[Case]:
-        rows = list(_spellings(literals.pairs("text")))
-        for n in (number for number in literals.numbers if number < 5 * HUGE):
-            crowd = [f"{place:04}" for place in range(n + 2)]
-            rows += [
-                ("strings", _one_of(*crowd), _one_of(*{*crowd} - {x}), False) for x in crowd[-3:]
-            ]
-        return [compared(WITHIN, *row) for row in rows]
-
-    def names(literals: Literals) -> Iterator[Case]:
-        free, spec = Anything(), grant_within()[0].spec
-        for a, b in literals.pairs("text"):
-            rows: list[tuple[Grant, Grant, bool]] = [
-                ({b: {}}, {a: {}}, a == b),
-                ({a: {b: free}}, {a: {a: free}}, a == b),
-            ]
-            rows += [({a: {a: free, b: free}}, {a: {a: free}}, a == b)]
-            rows += [({a: {a: free}}, {a: {a: free, b: free}}, a == b)]
-            rows += [({a: {b: free}}, {a: {b: Exact("A")}}, False)]
-            yield from (compared(spec, "arguments", *row) for row in rows)
-
     return [
-        *from_literals(constraints, "within", "strings"),
-        *from_literals(names, "grant_within", "arguments"),
+        *from_literals(_own_constraints, "within", "strings", "prefix"),
+        *from_literals(_own_names, "grant_within", "arguments"),
     ]

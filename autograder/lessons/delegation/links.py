@@ -1,5 +1,6 @@
 """Describes a handoff that `narrow` must sign, and the chains that `verify_chain` must refuse."""
 
+import itertools
 from collections.abc import Iterator
 from dataclasses import replace
 
@@ -14,7 +15,7 @@ from autograder.lessons.spellings import subsets
 from autograder.lessons.variants import HUGE, MANY, SURROGATE, damaged, near_hashes, tangled, unlike
 from autograder.lessons.warrants.cast import LARGEST, MAX_TEXT, UNIX_TIME, new_trip, sealed
 from course.checking.answers import Answers
-from course.checking.cases import errs
+from course.checking.cases import errs, shown
 from course.checking.checks import Check
 from course.checking.specs import Case, Changes, Scene, Spec, checks_of, together
 from course.clock import HOUR
@@ -25,6 +26,8 @@ from course.travel.records import Anything, Exact, Grant, OneOf, Pattern, Prefix
 from course.travel.story import CONTROL
 
 LONG_CHAIN = 40  # links. A chain is longer only if the learner's code has a larger number.
+REFUSALS = 130  # in a row: more than a limit on failures would let through
+LEFT = 540  # seconds until the parent of `narrow_spec` expires
 OUR_CODE = Answers({"sign": sealed})
 
 
@@ -71,9 +74,10 @@ def _misjudges(child: Grant, parent: Grant, answers: Answers) -> bool:
 
 
 def _judge_child(case: Case, said: object) -> None:
-    is_signed = (
-        case.key == "grant" and isinstance(said, Warrant) and sealed(said, case.scene.key) == said
-    )
+    """Judges a result of `narrow`. Signing is slow, so only the rule `grant` checks it."""
+    is_signed = False
+    if case.key == "grant" and isinstance(said, Warrant):
+        is_signed = sealed(said, case.scene.key) == said
     narrowing.judge_child(case, (case.prepared(OUR_CODE).parent, said, is_signed))
 
 
@@ -92,7 +96,7 @@ def _contexts(valid: Scene) -> list[list[Changes]]:
         [{"terms.holder": own}, {"terms.holder": parent.issuer}, {"parent.issuer": own}],
         [{"terms.grant": parent.grant}, {"terms.grant": {}}, loose],
         [{"parent.depth": depth, "parent.max_depth": most} for depth, most in depths],
-        [{"terms.life": life} for life in (0, 1, 540, LARGEST)],
+        [{"terms.life": life} for life in (0, 1, LEFT, LARGEST)],
     ]
 
 
@@ -103,20 +107,43 @@ def _like_the_parent(valid: Scene) -> Iterator[Changes]:
     return (dict(chosen) for chosen in subsets([*ways.items()]))
 
 
+def _signed_handoffs(spec: Spec, flight: str) -> list[Case]:
+    """Returns valid handoffs, each under the rule of the child's fields that it tests."""
+    now, key = spec.valid.now, spec.valid.key
+    lives: list[Changes] = [{"terms.life": x} for x in (LEFT - 1, LEFT + 1)]
+    lives += [{"terms.life": x * HOUR, "parent.expires": 10**9} for x in (0, 2, 100, 10**4)]
+    lives += [{"now": UNIX_TIME, "parent.expires": UNIX_TIME + x} for x in (1, 299, 301)]
+    lives += [{"now": x} for x in (now + 1, now - 60, now + LEFT - 1)]
+    mixed = [x for own in mixtures(_contexts(spec.valid)) for x in own]
+    others = {"parent": "above", "issued": 0, "expires": 10**7, "depth": 2, "max_depth": 3}
+    others |= {"grant": _grant(flight), "issuer": THIEF.public}
+    kept = {"parent.signature": sealed(spec.valid.parent, CONTROL).signature}
+    edited = [{f"parent.{name}": x, **sig} for name, x in others.items() for sig in ({}, kept)]
+    renamed = {"key": replace(THIEF, name=key.name), "parent.holder": THIEF.public}
+    copies = list(_like_the_parent(spec.valid))
+    fields: dict[str, list[Changes]] = {
+        "life": [*lives, *mixed, *copies],
+        "depth": [*mixed, *copies],
+        "parent": [*edited, *copies],
+        "grant": [renamed, *copies],
+    }
+    return [spec.allowed(rule, x) for rule, own in fields.items() for x in own]
+
+
 @once_per_seed
 def narrow() -> list[Case]:
     dice = Dice("narrowings")
     trip, now = new_trip(dice), dice.randrange(HOUR, 20 * HOUR)
     spec = replace(
         narrowing.narrow_spec(trip, now),
-        allows="grant",
+        allows="grant",  # A failure under `child` would score 0, which is too much for a rare case.
         play=None,
         prepare=_with_signature,
         helpers=OUR_CODE,
         judge=_judge_child,
         excused=lambda case, own: _misjudges(case.scene.terms.grant, case.scene.parent.grant, own),
     )
-    key, contexts = spec.valid.key, _contexts(spec.valid)
+    key = spec.valid.key
     keys: dict[str, Changes] = {
         "`key` belongs to a thief.": {"key": THIEF},
         "`key` is a thief's, but has the holder's `name`.": {"key": replace(THIEF, name=key.name)},
@@ -129,23 +156,6 @@ def narrow() -> list[Case]:
         {"parent.depth": depth, "parent.max_depth": most} for depth, most in depths
     ]
     grants = ({"parent.grant": held, "terms.grant": x} for held, x in _grants(trip.flight))
-    lives: list[Changes] = [{"terms.life": x} for x in (539, 541)]
-    lives += [{"terms.life": x * HOUR, "parent.expires": 10**9} for x in (0, 2, 100, 10**4)]
-    lives += [{"now": UNIX_TIME, "parent.expires": UNIX_TIME + x} for x in (1, 299, 301)]
-    lives += [{"now": x} for x in (now + 1, now - 60, now + 539)]
-    mixed = [x for own in mixtures(contexts) for x in own]
-    others = {"parent": "above", "issued": 0, "expires": 10**7, "depth": 2, "max_depth": 3}
-    others |= {"grant": _grant(trip.flight), "issuer": THIEF.public}
-    kept = {"parent.signature": sealed(spec.valid.parent, CONTROL).signature}
-    edited = [{f"parent.{name}": x, **sig} for name, x in others.items() for sig in ({}, kept)]
-    renamed = {"key": replace(THIEF, name=key.name), "parent.holder": THIEF.public}
-    copies = list(_like_the_parent(spec.valid))
-    fields: dict[str, list[Changes]] = {
-        "life": [*lives, *mixed, *copies],
-        "depth": [*mixed, *copies],
-        "parent": [*edited, *copies],
-        "grant": [renamed, *copies],
-    }
     derived = derive(
         spec,
         holds("holder", lambda s: s.key.public == s.parent.holder, keys),
@@ -153,11 +163,10 @@ def narrow() -> list[Case]:
         before("force", "now", "parent.expires").where({"parent.issued": -1}),
         not_before("force", "now", "parent.issued").where({"parent.expires": 10**8}),
         holds("grant", lambda s: _keeps_to(s.terms.grant, s.parent.grant), grants, paired=2),
-        free("force", "now", now + 540, now - 61),
-        contexts=contexts,
+        free("force", "now", now + LEFT, now - 61),  # just outside the parent's usual life
+        contexts=_contexts(spec.valid),
     )
-    derived += spaces.handoffs(spec)
-    return [*derived, *(spec.allowed(rule, x) for rule, own in fields.items() for x in own)]
+    return [*derived, *spaces.handoffs(spec), *_signed_handoffs(spec, trip.flight)]
 
 
 def many_children(literals: Literals) -> list[Check]:
@@ -190,8 +199,9 @@ def _whole(spec: Spec) -> Iterator[Case]:
     for told, keys in (("No key is", []), ("Only holders are", valid.keys[1:])):
         trusted = {"trusted": {key.public for key in keys}}
         yield Case(spec, "root", ("untrusted_issuer",), trusted, f"{told} trusted.")
-    yield Case(spec, "genuine", ("expired",), {"now": last.expires})
-    yield Case(spec, "genuine", ("not_yet_valid",), {"now": last.issued - 1})
+    yield Case(spec, "genuine", ("expired",), {"now": last.expires}, "The last link expires now.")
+    early = {"now": last.issued - 1}
+    yield Case(spec, "genuine", ("not_yet_valid",), early, "The last link starts in a second.")
     yield spoilt(spec, "genuine", 0, "is signed by a thief", {"signer": THIEF}, "bad_signature")
     edits = {"edits": {"expires": valid.root.expires + 1}}
     yield spoilt(spec, "genuine", 0, "is given more time after signing", edits, "bad_signature")
@@ -208,22 +218,20 @@ def _only_hop(spec: Spec, text: str) -> Iterator[Case]:
         reasons = () if _keeps_to(asked, held) else ("widened",)
         yield Case(spec, "grant", reasons, {"links.0.grant": held, "links.1.grant": asked})
     whole = digest(chains.with_chain(spec.valid, OUR_CODE).chain[0])
-    for near in (
-        *near_hashes(whole),
-        *unlike(whole)[:3],
-        f"x:{whole}",
-        chr(ord(whole[0]) + 0xFEE0) + whole[1:],
-    ):
-        yield spoilt(
-            spec, "parent", 1, "has a slightly wrong digest", {"parent": near}, "wrong_parent"
-        )
-    yield Case(spec, "depth", ("bad_depth",), {"links.0.max_depth": 0, "links.1.max_depth": 1})
-    yield Case(spec, "life", ("bad_life",), {"links.0.issued": 0, "links.1.issued": -1})
-    yield Case(spec, "life", ("bad_life",), {"links.1.issued": 0})
-    yield Case(spec, "life", ("bad_life",), {"links.1.expires": LARGEST})
-    yield Case(
-        spec, "malformed", ("bad_signature",), {"links.0.holder": b"", "links.1.issuer": b""}
-    )
+    wide = chr(ord(whole[0]) + 0xFEE0) + whole[1:]  # Unicode folds it into the digest.
+    for near in (*near_hashes(whole), *unlike(whole)[:3], f"x:{whole}", wide):
+        told = f"has {shown(near)} for `parent`, and the right digest is `{whole}`"
+        yield spoilt(spec, "parent", 1, told, {"parent": near}, "wrong_parent")
+    deeper = {"links.0.max_depth": 0, "links.1.max_depth": 1}
+    yield Case(spec, "depth", ("bad_depth",), deeper, "The root is terminal, and has a child.")
+    negative = {"links.0.issued": 0, "links.1.issued": -1}
+    yield Case(spec, "life", ("bad_life",), negative, "The root starts at 0, and link 1 at -1.")
+    yield spoilt(spec, "life", 1, "starts at 0, before its parent", {"issued": 0}, "bad_life")
+    endless = f"expires at {LARGEST}, after its parent"
+    yield spoilt(spec, "life", 1, endless, {"expires": LARGEST}, "bad_life")
+    keyless = {"links.0.holder": b"", "links.1.issuer": b""}
+    told = "The root's holder and link 1's issuer are both empty."
+    yield Case(spec, "malformed", ("bad_signature",), keyless, told)
     for how, holder in damaged(spec.valid.keys[1].public).items():
         told = f"has a holder that {how}"
         yield spoilt(spec, "issuer", 0, told, {"holder": holder}, "untrusted_issuer")
@@ -232,16 +240,10 @@ def _only_hop(spec: Spec, text: str) -> Iterator[Case]:
 def _rearranged(spec: Spec) -> Iterator[Case]:
     """Yields chains in which every link is genuine, and some link is not in its place."""
     reasons = ("untrusted_issuer", "wrong_parent", "bad_depth")
-    for order in (
-        (0, 0),
-        (0, 1, 1),
-        (0, 1, 0),
-        (1, 0),
-        (0, 2, 1),
-        (0, 2),
-        (4,),
-        (0, 2, 1, 3, 4, 5),
-    ):
+    repeated = ((0, 0), (0, 1, 1), (0, 1, 0))
+    swapped = ((1, 0), (0, 2, 1), (0, 2, 1, 3, 4, 5))
+    with_a_gap = ((0, 2), (4,))
+    for order in (*repeated, *swapped, *with_a_gap):
         yield Case(spec, "issuer", reasons, {"order": order}, f"Links {order} are sent.")
     told = f"The root is sent, and then link 2 is sent {HUGE} times."  # too deep for recursion
     yield Case(spec, "only", reasons, {"order": (0, *[2] * HUGE)}, told)
@@ -300,7 +302,7 @@ def _anywhere(spec: Spec, dice: Dice) -> Iterator[Case]:
 
 def _misjudges_a_hop(case: Case, answers: Answers) -> bool:
     grants = [link.grant for link in case.prepared(OUR_CODE).chain[:6]]
-    return any(map(_misjudges, grants[1:], grants, [answers] * 5))
+    return any(_misjudges(child, parent, answers) for parent, child in itertools.pairwise(grants))
 
 
 @once_per_seed
@@ -327,12 +329,15 @@ def verify_chain() -> list[Case]:
     tangles = [among("".join(dice.choices("ABCT", k=n)), 0.6) for n in (3, 3, 4, 4, 5)]
     narrower = ours(chains.narrowing_spec([control, *keys[:3]], text, now))
     midnight = shape("It is time 0, and the chain has 2 links.", a, b, time=0)
-    at_the_end = [
+    usual = [
         *(two, narrower, midnight),
         shape("The root and link 1 have the same holder.", a, a),
         among("ABA"),
         shape("The trusted key is the root's holder.", control, a),
         shape("The trusted key is link 1's holder.", a, control),
+    ]
+    at_the_end = [  # Each of these chains is spoilt at its last link.
+        *usual,
         two.on(
             {"trusted": {x.public for x in (control, a, b, THIEF)}}, story="Every key is trusted."
         ),
@@ -343,9 +348,10 @@ def verify_chain() -> list[Case]:
         shape("The chain has 3 links, which grant nothing.", *keys[:3]).on({"root.grant": {}}),
     ]
     return [
+        # A failure under `allows` would score 0, so these rare valid chains are under `depth`.
         *(spec.allowed("depth", {}, "Every link is valid.") for spec in (*at_the_end, six)),
         *(case for spec in at_the_end for case in faults(spec, len(spec.valid.links) - 1)),
-        *(case for spec in at_the_end[:7] for case in _hop(spec, len(spec.valid.links) - 1)),
+        *(case for spec in usual for case in _hop(spec, len(spec.valid.links) - 1)),
         one.allowed("depth", {"root.max_depth": 0}, "The root is terminal."),
         one.allowed("only", {"root.max_depth": -1}, "The root's `max_depth` is -1."),
         two.allowed("only", {"links.0.parent": "above"}, "The root's `parent` is not empty."),
@@ -382,7 +388,7 @@ def special_cases() -> list[Check]:
             long = two.on({**keys, "root.max_depth": HUGE}, story=f"The chain has {n + 2} links.")
             yield from checks_of([long.allowed("only"), faults(long, n)[0]])
         grants = [_grant(str(n)) for n in range(literals.size(0, 2 * HUGE))]
-        wider = [Case(two, "grant", ("widened",), {"links.1.grant": x}) for x in grants[:130]]
+        wider = [Case(two, "grant", ("widened",), {"links.1.grant": x}) for x in grants[:REFUSALS]]
         valid = [two.allowed("only", {"root.grant": x}) for x in grants]
         yield together("verify_chain.only", [two.allowed("only"), *wider, *valid])
 

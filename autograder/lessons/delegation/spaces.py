@@ -9,7 +9,7 @@ from autograder.lessons.spellings import subsets
 from autograder.lessons.warrants.spaces import every_three, every_two, listed
 from course.checking.answers import Answers
 from course.checking.specs import Case, Changes, Scene, Spec
-from course.signing import KeyPair, digest
+from course.signing import digest
 from course.travel.delegation.checks.chains import THIEF, issued_by, spoilt, with_chain
 from course.travel.delegation.checks.narrowing import WITHIN, compared
 from course.travel.records import Anything, Constraint, Exact, Grant, OneOf, Prefix, Range
@@ -45,6 +45,8 @@ def constraints() -> Iterator[Case]:
             continue  # The child is backwards, and the rules allow either result.
         spec, rule = (harmless, "empty") if a > b else (WITHIN, "range")
         yield compared(spec, rule, Range(a, b), Range(low, high), low <= a and b <= high)
+    for other in (Exact("9"), OneOf(frozenset()), Prefix(""), Range(1, 5), Range(10, 20)):
+        yield compared(harmless, "empty", Range(9, 8), other, False)
     texts = ("a", "ab", "b")
     children: dict[Constraint, set[str]] = {OneOf(frozenset(x)): {*x} for x in subsets(texts)[1:]}
     children[Exact("a")] = {"a"}
@@ -102,7 +104,7 @@ def handoffs(spec: Spec) -> Iterator[Case]:
 
 
 def _limits(now: int, chosen: set[str], slack: dict[str, int]) -> dict[str, Any]:
-    """Returns the fields of link 2, each made wider by its `slack`."""
+    """Returns the limits of a link, each wider than that of link 2 by its `slack`."""
     tools = (1 if _ONE_TOOL in chosen else 2) + slack["grant"]
     return {
         "grant": {f"tool{n}": {} for n in range(tools)},
@@ -113,15 +115,11 @@ def _limits(now: int, chosen: set[str], slack: dict[str, int]) -> dict[str, Any]
 
 
 def _chain(valid: Scene, chosen: set[str], exceeded: str = "") -> dict[str, Any]:
+    """Returns the changes for a chain. It is valid, unless link 2 has `exceeded` a limit."""
     control, first, second, third = valid.keys
     second = first if _KEPT in chosen else second
-    keys: list[KeyPair] = [
-        control,
-        first,
-        second,
-        second if _KEPT_AGAIN in chosen else third,
-        first,
-    ]
+    third = second if _KEPT_AGAIN in chosen else third
+    keys = [control, first, second, third, first]
     parent = {x: -1 if x == exceeded else int(_LOOSE_PARENT in chosen) for x in _EXCESSES}
     root = {x: slack + 2 * (_LOOSE_ROOT in chosen) for x, slack in parent.items()}
     links = [_limits(valid.now, chosen, x) for x in (root, parent, dict.fromkeys(parent, 0))]
