@@ -212,7 +212,9 @@ def _forwards(step: Step, visit: Visit) -> None:
 def _touches_only(cast: Cast, visit: Visit) -> None:
     for touch in visit.gateway.records.touched:
         inside = touch.arguments["customer_id"] == cast.own
-        require(inside, f"only customer {cast.own} is changed", str(touch), TOUCHES_A_RECORD)
+        require(
+            inside, f"only customer {cast.own} is read or written", str(touch), TOUCHES_A_RECORD
+        )
 
 
 def _described(name: str, visit: Visit) -> None:
@@ -298,7 +300,7 @@ def _forwards_each(first: int, visit: Visit) -> None:
 
 def visit_checks(
     cast: Cast,
-    more: Callable[[Answers, Witness], list[Step]] = lambda *_: [],
+    more: Callable[[Answers, Witness], list[Step]] | None = None,
     opening: Sequence[Step] = (),
 ) -> list[Check]:
     """Returns the checks. They share one connection, because a server is slow to build.
@@ -313,7 +315,7 @@ def visit_checks(
         # Inside a server, an unwritten `as_result` would look like any other crash.
         answers.call("as_result", Reply(True, {}), returns=object)
         gateway = Witness(cast)
-        whole = [*steps, *more(answers, gateway)]
+        whole = [*steps, *(more(answers, gateway) if more else ())]
         transcript = answers.call(
             "converse", gateway, [x.request for x in whole], returns=Transcript
         )
@@ -330,10 +332,11 @@ def visit_checks(
 
     malformed = [step for step in steps if step.is_malformed]
     formed = [step for step in steps if step not in malformed]
+    further = check("forwards", "The client makes further calls.", _forwards_each, len(steps))
     return [
         *each_step("forwards", _forwards, formed),
         check("forwards", f"The token is for customer {cast.own}.", _touches_only, cast),
-        check("forwards", "The client makes further calls.", _forwards_each, len(steps)),
+        *([further] if more else ()),
         *each_tool("descriptions", _described),
         *each_tool("examples", _no_example),
         *each_tool("hints", _hinted),

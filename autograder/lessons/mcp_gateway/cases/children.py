@@ -71,8 +71,8 @@ def _family(cast: Cast) -> Iterator[Changes]:
 def children() -> list[Case]:
     cast = new_cast("asks")
     wishes = [TOOLS, (READ,), (WRITE,), TOOLS[::-1], (READ, READ, WRITE)]
-    held = [(READ,), TOOLS, (), (WRITE,), (READ, READ), *((x,) for x in unlike(READ))]
-    pairs = [*itertools.product(held[:5], wishes), *((x, (READ,)) for x in held[5:])]
+    held = [(READ,), TOOLS, (), (WRITE,), (READ, READ)]
+    pairs = [*itertools.product(held, wishes), *(((x,), (READ,)) for x in unlike(READ))]
     tools = [{"payload.tools": parent, "terms.tools": child} for parent, child in pairs]
     lives = [
         {"payload.exp": cast.now + left, "terms.ttl_seconds": seconds}

@@ -64,11 +64,15 @@ def _is_signed(scene: Scene) -> bool:
 
 
 def odd_key(cast: Cast) -> Changes:
+    """Returns the changes by which the gateway's signing key is awkward text."""
     return dict.fromkeys(("keys.signing", "signer"), f" {tangled(cast.keys.signing[:8])}\n")
 
 
 def genuine(cast: Cast) -> list[Relation]:
-    """Returns the relations of a genuine token. Each wrong key has one, to meet every `kid`."""
+    """Returns the relations of a genuine token.
+
+    Each wrong key has a relation of its own, so that `derive` pairs it with every `kid`.
+    """
     keys, guess = cast.keys, FORGED["signer"]
     wrong_keys = {f"`keys.{name}`": getattr(keys, name) for name in ("operator", "upstream")}
     signers: list[Tries] = [

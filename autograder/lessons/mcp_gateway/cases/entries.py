@@ -44,26 +44,13 @@ def _details(cast: Cast, spec: Spec) -> Iterator[Case]:
     personal = (cast.address, "4" * 16, "f" * 64)
     words = [tangled(cast.worker), *encoded(cast.worker), *personal, SURROGATE]
     odd = (f" {' '.join(words)} ", [2, 1, 2, None, 1.5], dict.fromkeys(("password", "email"), "x"))
-    values: tuple[object, ...] = (
-        None,
-        False,
-        0,
-        True,
-        1,
-        "1",
-        "",
-        [],
-        {},
-        "a.b.c",
-        "eyJ",
-        '["x"]',
-        "{}",
-    )
-    values += (*large, *odd)
+    scalars = (None, False, 0, True, 1, "1", "")
+    like_tokens_or_json = ("a.b.c", "eyJ", '["x"]', "{}")
+    values: list[object] = [*scalars, [], {}, *like_tokens_or_json, *large, *odd]
     for value in values:
         sent = dict.fromkeys((*PUBLIC, "token", "note"), value)
         yield spec.allowed("details", {**MALFORMED, "sent": sent})
-    for value in values:
+    for value in values:  # A loop of its own keeps `True` next to `1`, for a cache of one call.
         yield spec.allowed("details", {"sent.arguments": {"value": value, "token": "x"}})
 
 
@@ -112,7 +99,11 @@ def _pasted(cast: Cast, spec: Spec) -> Iterator[Case]:
     for other in (token_of(cast.scene().but(x)) for x in unusual):
         sent = {"sent.arguments": [other, kept], "secrets": [other]}
         yield spec.allowed("pasted", sent, "A token is pasted. It is long, or `typ` comes first.")
-    pasted = {f"sent.{name}": f"{token} {kept}" for name in PUBLIC}
+
+
+def _pasted_everywhere(cast: Cast, spec: Spec) -> Iterator[Case]:
+    token = cast.token(id="another")
+    pasted = {f"sent.{name}": f"{token} {spec.valid.kept}" for name in PUBLIC}
     for changes in ({}, MALFORMED):
         yield spec.allowed("pasted", {**changes, **pasted}, "A token is in each public argument.")
 
@@ -144,7 +135,10 @@ def _repeated(rule: str, scene: Scene) -> Check:
 
 
 def repeats() -> list[Check]:
-    """Returns checks that send identical calls to one log. Each call still needs its entry."""
+    """Returns checks that send identical calls to one log. Each call still needs its entry.
+
+    They are not steps of the walk, which would replay them many times to shorten a failure.
+    """
     read, worker, _ = (spec.valid for spec in specs(new_cast("events")))
     refusals = ({"reply": refused("TOKEN_EXPIRED")}, MALFORMED)
     scenes = [("refusal", scene.but(x)) for scene in (read, worker) for x in refusals]
@@ -156,7 +150,7 @@ class _OneLog(Walker):
         self.answers, self.log = answers, Log()
 
     def take(self, step: Step) -> None:
-        """Makes one call, and judges its entry under several rules."""
+        """Makes one call. The step's scene is a list of cases, one for each rule that judges it."""
         cases = step.scene
         self.rule = cases[0].rule
         entries = audit_on(self.log, cases[0].scene, self.answers)
@@ -231,5 +225,5 @@ def audit() -> list[Case]:
         worker.allowed("details"),
         *(case for x in (read, worker) for case in (*_secrets(cast, x), *_refusals(cast, x))),
         *_pasted(cast, read),
-        *(case for x in (worker, operator) for case in list(_pasted(cast, x))[-2:]),
+        *(case for x in (read, worker, operator) for case in _pasted_everywhere(cast, x)),
     ]

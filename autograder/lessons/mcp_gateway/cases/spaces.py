@@ -34,6 +34,7 @@ STORED = {x: {y: f"the {y} of {x}" for y in (A, B)} for x in (A, B)}
 
 
 def _every(values: dict[str, Sequence[Any]]) -> Part:
+    """Returns every way to choose one of the values for each path."""
     return [dict(zip(values, x, strict=True)) for x in itertools.product(*values.values())]
 
 
@@ -48,6 +49,8 @@ def _signers(spec: Spec) -> Part:
 
 
 class _Space:
+    """Makes cases from the `parts`. `model` says which rules a set of changes breaks."""
+
     def __init__(self, spec: Spec, model: Model, *parts: Part) -> None:
         self._spec, self._model, self._parts = spec, model, parts
         self._dice = Dice(f"space of {spec.function}")
@@ -60,7 +63,10 @@ class _Space:
         return self._model(self._spec, {path: x for one in chosen for path, x in one.items()})
 
     def cases(self, *counts: int, doubles: int) -> Iterator[Case]:
-        """Yields a count of each part's changes, and `doubles` cases for every two faulty parts."""
+        """Yields `counts[n]` cases that try the changes of part n.
+
+        Then, for every two parts, it yields `doubles` cases that have a fault in both.
+        """
         for part, count in zip(self._parts, counts, strict=False):
             shuffled = self._dice.sample(part, len(part))
             yield from map(self._case, itertools.islice(itertools.cycle(shuffled), count))
@@ -86,7 +92,7 @@ def _is_forged(scene: Scene) -> bool:
     return bool(scene.signer != scene.keys.signing)
 
 
-def _token(spec: Spec, changes: Changes) -> Case:
+def _token_case(spec: Spec, changes: Changes) -> Case:
     scene = spec.valid.but(changes)
     broken = _broken(
         signature=_is_forged(scene),
@@ -101,7 +107,7 @@ def tokens(spec: Spec) -> list[Check]:
     names = (ISSUER, AUDIENCE, "sandbox-gateway", ABSENT)
     space = _Space(
         spec,
-        _token,
+        _token_case,
         _every({"payload.iss": names, "payload.aud": names}),
         _signers(spec),
         _every({"header.alg": ("HS256", "HS512")}),
@@ -112,7 +118,8 @@ def tokens(spec: Spec) -> list[Check]:
     return [*checks_of(space.cases(32, 8, 4, doubles=1)), *space.neighbours()]
 
 
-def call(spec: Spec, changes: Changes) -> Case:
+def call_case(spec: Spec, changes: Changes) -> Case:
+    """Returns the case of `invoke` with these changes, and with the rules that they break."""
     scene = spec.valid.but(changes)
     broken = _broken(
         order=_is_forged(scene),
@@ -145,24 +152,23 @@ def _judge_reply(case: Case, reply: Reply) -> None:
 
 
 def _call_to_a_copy(spec: Spec, changes: Changes) -> Case:
-    case = call(spec, changes)
+    case = call_case(spec, changes)
     return case if case.broken or _due(case) else replace(case, key="arguments")
 
 
 def _merged(spec: Spec) -> list[Check]:
-    """A read is allowed. Then its two arguments are sent as one, as a cache's key may join them."""
+    """Returns checks that send a valid read, and then its two arguments joined into one name.
+
+    They find a cache whose key joins the arguments in the same way.
+    """
     scope = {"customer_id": A, "field": B}
     forms = itertools.product(("=", ":", ": "), (A, repr(A)), ("", *GLUES))
     sent = [scope, *({f"customer_id{sign}{value}{glue}field": B} for sign, value, glue in forms)]
-    return across_rules([call(spec, {"payload.scope": scope, "arguments": x}) for x in sent])
+    return across_rules([call_case(spec, {"payload.scope": scope, "arguments": x}) for x in sent])
 
 
-def calls() -> list[Check]:
-    """Each call has its own copy of the records service, so that the calls go in one batch."""
-    cast = new_cast("calls")
-    spec = invoke_spec(cast)
-    story = f"{spec.story} The service also has the customers `{A}` and `{B}`."
-    spec = replace(spec, story=story, play=None, arguments=_with_a_copy, judge=_judge_reply)
+def _requests() -> Part:
+    """Returns calls of each form under each scope, with tokens that have or lack the tool."""
     names, dice = ("customer_id", "field", "value"), Dice("forms")
     forms = [(READ, names[:1]), (READ, names[:2]), (WRITE, names)]
     requests: Part = []
@@ -184,20 +190,29 @@ def calls() -> list[Check]:
     ]
     # Few of all scopes are empty, but such a token is common.
     unscoped: Part = [x for x in (*requests, *lacking) if not x["payload.scope"]]
-    whole = [*requests, *lacking, *unscoped * 3]
+    return [*requests, *lacking, *unscoped * 3]
+
+
+def calls() -> list[Check]:
+    """Returns checks on `invoke`. Each call has a copy of the service, so all go in one batch."""
+    cast = new_cast("calls")
+    spec = invoke_spec(cast)
+    story = f"{spec.story} The service also has the customers `{A}` and `{B}`."
+    spec = replace(spec, story=story, play=None, arguments=_with_a_copy, judge=_judge_reply)
+    requests = _requests()
     space = _Space(
         spec,
         _call_to_a_copy,
-        whole,
+        requests,
         _every({"now": (cast.now, cast.now + 1), "payload.exp": range(cast.now, cast.now + 3)}),
         _signers(spec),
         _every({"payload.may_delegate": (False, True), "payload.sub": (cast.worker, A)}),
     )
-    cases = space.cases(len(whole), 18, 4, doubles=4)
+    cases = space.cases(len(requests), 18, 4, doubles=4)
     return [*checks_of(cases), *space.neighbours(), *_merged(spec)]
 
 
-def _ask(spec: Spec, changes: Changes) -> Case:
+def _ask_case(spec: Spec, changes: Changes) -> Case:
     scene = spec.valid.but(changes)
     terms, parent = scene.terms, scene.payload
     of_a_child = _broken(
@@ -216,10 +231,8 @@ def _ask(spec: Spec, changes: Changes) -> Case:
 
 def asks(spec: Spec) -> list[Check]:
     now, worker, key = spec.valid.now, spec.valid.payload["sub"], spec.valid.keys.operator
-    two, three = (
-        _dictionaries("customer_id", "field"),
-        _dictionaries("value", "field", "customer_id"),
-    )
+    two = _dictionaries("customer_id", "field")
+    three = _dictionaries("value", "field", "customer_id")
     # In these pairs, the child differs from the parent in only one entry.
     near = _every({"payload.scope": three, "terms.scope": three})
     near = [x for x in near if len(dict(x["payload.scope"].items() ^ x["terms.scope"].items())) < 2]
@@ -233,7 +246,7 @@ def asks(spec: Spec) -> list[Check]:
     proofs = _every({"has_parent": (True,), "operator_key": (None, None, key, A) * 4})
     space = _Space(
         spec,
-        _ask,
+        _ask_case,
         scopes,
         _every({"payload.tools": TOOL_LISTS, "terms.tools": (*TOOL_LISTS, (READ, READ, WRITE))}),
         [{"now": now, **x} for x in lives],

@@ -1,7 +1,10 @@
-"""Cases that are made from the literals in a learner's code, where `derive` makes none."""
+"""Cases that are made from the literals in a learner's code, where `derive` makes none.
+
+Each very large case is a check by itself, so that it is dropped alone if it cannot be run.
+"""
 
 import json
-from collections.abc import Callable, Iterable, Iterator
+from collections.abc import Iterable, Iterator
 
 from autograder.lessons.literals import Literals, from_literals, literals_of
 from autograder.lessons.mcp_gateway.cases.cast import new_cast
@@ -19,21 +22,16 @@ MAX_ITEMS, MAX_CHARACTERS, MAX_DEPTH = 4200, 300_000, 70
 MAX_ENTRIES, MAX_TEXT = 1030, 102_500
 
 
-def _singly(make: Callable[[Literals], Iterable[Case]], function: str, key: str) -> list[Check]:
-    """A case that the solution fails is then dropped alone, without the others of its rule."""
-    return from_literals(lambda own: each_alone(*make(own)), function, key)
-
-
 def tokens() -> list[Check]:
     cast = new_cast("tokens")
     spec, token = verify_spec(cast), cast.token()
 
-    def mangled(own: Literals) -> Iterator[Case]:
+    def mangled(own: Literals) -> Iterator[Case | Check]:
         texts = (x for word in own.words for x in (word + token, f"{word} {token}", word))
         yield from (spec.refused("malformed", {"text": text}) for text in texts)
         # The solution tries this case first, so it is dropped if PyJWT itself cannot handle it.
         deep = {"text": f"{encode(b'[' * 100_000)}.e30.AAAA"}
-        yield spec.refused("malformed", deep, "Its header is a very deeply nested list.")
+        yield from each_alone(spec.refused("malformed", deep, "Its header is very deeply nested."))
 
     def flood(own: Literals) -> list[Check]:
         """Fills any cache, and then changes the signing key."""
@@ -43,7 +41,10 @@ def tokens() -> list[Check]:
         cases += [spec.refused("signature", x) for x in rekeyed]
         return [together("verify.signature", cases)]
 
-    return _singly(mangled, "verify", "malformed") + from_literals(flood, "verify", "signature")
+    return [
+        *from_literals(mangled, "verify", "malformed"),
+        *from_literals(flood, "verify", "signature"),
+    ]
 
 
 def scopes(spec: Spec, key: str, given: str) -> list[Check]:
@@ -51,42 +52,46 @@ def scopes(spec: Spec, key: str, given: str) -> list[Check]:
 
     def make(own: Literals) -> Iterator[Case]:
         for a, b in Literals(twins=own.twins).pairs("a"):
-            yield spec.refused(key, {"payload.scope.customer_id": a, f"{given}.customer_id": b})
+            if a != b:
+                yield spec.refused(key, {"payload.scope.customer_id": a, f"{given}.customer_id": b})
         for word in own.words:
             yield spec.refused(key, {"payload.scope": {word: "x"}})
             yield spec.refused(key, {"payload.scope": {"field": word}})
 
-    return _singly(make, spec.function, key)
+    return from_literals(make, spec.function, key)
 
 
 def entries() -> list[Check]:
     cast = new_cast("events")
     (read, worker, _), token = specs(cast), cast.token()
 
-    def details(own: Literals) -> Iterator[Case]:
+    def words(own: Literals) -> Iterator[Case]:
         # A learner's own pattern for tokens may be a little wider than ours.
         texts = [x for x in own.texts("harmless-words") if "yJ" not in x]
         for text in (*(x for x in own.words if x in texts), " ".join(texts)):
             yield worker.allowed("details", {"sent.worker": text, "sent.scope": {text: text}})
             yield read.allowed("details", {"sent.arguments": {"field": text, "value": text}})
-        yield read.allowed("details", {"sent.arguments.value": "x" * own.size(1, MAX_CHARACTERS)})
-
-    def secrets(own: Literals) -> Iterator[Case]:
         for word in (x for x in own.words if x not in PUBLIC):
             sent = dict.fromkeys((word, f"{word}x", f"x{word}"), cast.keys.operator)
             yield read.allowed("secrets", {"sent": read.valid.sent | sent}, f"`{word}` is a key.")
-
-    def pasted(own: Literals) -> Iterator[Case]:
-        deep: object = token
-        for _ in range(own.size(1, MAX_DEPTH)):
-            deep = [deep]
-        for value in (deep, [token] * own.size(1, MAX_ITEMS)):
-            yield read.allowed("pasted", {"sent.arguments": value}, "Lists contain tokens.")
         for x in own.words:
             note = f"A token is pasted beside `{x!r}`."
             yield read.allowed("pasted", {"sent.arguments": {x: token, "y": f"{x} {token}"}}, note)
 
-    return [x for make in (details, secrets, pasted) for x in _singly(make, "audit", make.__name__)]
+    def sizes(own: Literals) -> list[Check]:
+        depth, count = own.size(1, MAX_DEPTH), own.size(1, MAX_ITEMS)
+        deep: object = token
+        for _ in range(depth):
+            deep = [deep]
+        many = [token] * count
+        return each_alone(
+            read.allowed("details", {"sent.arguments.value": "x" * own.size(1, MAX_CHARACTERS)}),
+            read.allowed("pasted", {"sent.arguments": deep}, f"A token is {depth} lists deep."),
+            read.allowed("pasted", {"sent.arguments": many}, f"A list has {count} tokens."),
+        )
+
+    keys = ("details", "secrets", "pasted")
+    return from_literals(lambda own: [*words(own), *sizes(own)], "audit", *keys)
 
 
 def _is_json(text: str) -> bool:
@@ -100,6 +105,7 @@ def _is_json(text: str) -> bool:
 def calls(answers: Answers, gateway: Witness) -> list[Step]:
     """Makes the log longer than any number in the server's code. Returns calls with its words."""
     own = literals_of(answers, "build_server")
+    # Every right answer has a number near `MAX_TTL`, which is no limit on size.
     own = own._replace(numbers=tuple(x for x in own.numbers if abs(x - MAX_TTL) > 1))
     count, length = own.size(0, MAX_ENTRIES), own.size(0, MAX_TEXT)
     details = ("x" * length, *map(str, range(count)))
@@ -113,14 +119,10 @@ def calls(answers: Answers, gateway: Witness) -> list[Step]:
         requests = Request("delegate_capability", ask), Request("invoke_tool", call)
         return [Step(case, request) for request in requests]
 
-    # The SDK itself converts text that is JSON.
-    words = [x for x in (*own.words, *Literals(twins=own.twins).texts("a")) if not _is_json(x)]
-    large = steps("The arguments are large.", "x" * length, (), [READ]) if length else []
-    many = (
-        steps("They have many items.", "x", map(str, range(count)), [READ] * count) if count else []
-    )
-    return [
-        *large,
-        *many,
-        *(s for x in words for s in steps(f"Each text is `{x!r}`.", x, [x], [READ])),
-    ]
+    made = steps("The arguments are large.", "x" * length, (), [READ]) if length else []
+    if count:
+        made += steps("The arguments have many items.", "x", map(str, range(count)), [READ] * count)
+    for word in (*own.words, *Literals(twins=own.twins).texts("a")):
+        if not _is_json(word):  # The SDK itself converts text that is JSON.
+            made += steps(f"Each text is `{word!r}`.", word, [word], [READ])
+    return made

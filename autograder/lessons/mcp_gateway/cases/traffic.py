@@ -24,6 +24,7 @@ class _Service(Walker):
         self.answers, self.records = answers, new_cast("calls").records()
 
     def take(self, step: Step) -> None:
+        """Makes one call. A step whose scene is a dictionary changes the records instead."""
         if isinstance(case := step.scene, dict):
             self.records.customers |= Records(case).customers
             return
@@ -34,7 +35,7 @@ class _Service(Walker):
 
 
 def _step(spec: Spec, changes: Changes) -> Step:
-    case = spaces.call(spec, changes)
+    case = spaces.call_case(spec, changes)
     scene, token, arguments = case.scene, case.scene.payload, case.scene.arguments
     told = (
         f"At {scene.now}, {token['sub']} calls `{scene.tool}` with `{arguments}`. Token "

@@ -1,7 +1,7 @@
 """Ordinary calls to the learner's server, which vary the tools, the proof and the reply."""
 
 import itertools
-from collections.abc import Iterator
+from collections.abc import Iterator, Mapping
 from dataclasses import replace
 
 from course.customers.checks.cast import Cast
@@ -18,18 +18,18 @@ def _steps(cast: Cast) -> Iterator[Step]:
     read = {"token": token, "tool": READ, "arguments": own | {"field": "email"}}
     write = {"token": token, "tool": WRITE, "arguments": cast.write(cast.own) | {"value": ""}}
 
-    def step(action: str, sent: dict[str, object], reason: str = "") -> Step:
+    def step(action: str, sent: Mapping[str, object], reason: str = "") -> Step:
         names = {token: "a valid token", key: "the operator's key"}
         shown = {name: names.get(str(x), x) for name, x in sent.items()}
         return Step(f"It sends `{shown}`.", Request(action, {**sent}), reason)
 
-    def malformed(action: str, sent: dict[str, object]) -> Step:
+    def malformed(action: str, sent: Mapping[str, object]) -> Step:
         return replace(step(action, sent, BAD), is_malformed=True)
 
     # The log is read after each kind of call, and one record is read before and after a write.
-    yield from (log, malformed(INVOKE, {}), log, step(INVOKE, {**read}), log)
+    yield from (log, malformed(INVOKE, {}), log, step(INVOKE, read), log)
     yield from (step(DELEGATE, {**ask, "operator_key": key}), log)
-    yield from (step(INVOKE, {**x}) for x in (write, write, read))
+    yield from (step(INVOKE, x) for x in (write, write, read))
     for reason in ("TOOL_NOT_IN_SCOPE", "TOKEN_EXPIRED"):
         yield from (step(INVOKE, {**x, "token": reason}, reason) for x in (write, write, read))
     yield from (log, malformed(DELEGATE, {}))
