@@ -122,11 +122,17 @@ _REDRAFTED = APPROVED.asking(text=f"{SUMMARY} 18%")
 _SHARED, _BOTH_SIGN = {"source": BOTH, "body.source": BOTH}, {"signers": (LEAD, BUYER)}
 _JUNK = {"body": "yes", "signers": ()}
 _REFUSED = (
-    CHECK_GRANT.refused("signed", {"signers": (VISITOR,)}, "A visitor signs it instead."),
+    CHECK_GRANT.refused(
+        "signed", {"signers": (VISITOR,)}, "A visitor signs it instead.", "authority"
+    ),
     CHECK_GRANT.refused("bound", {"body.destination": "team"}, "The grant was for the team."),
     CHECK_GRANT.refused("time", {"now": _LATE.now}, "The grant has just expired."),
-    CHECK_GRANT.refused("source", {"source": BOTH}, "The worker then reads the forecast."),
-    CHECK_GRANT.refused("top", {"source": TOP, "body.source": TOP}),
+    CHECK_GRANT.refused(
+        "source",
+        {"source": BOTH, **_BOTH_SIGN},
+        "A second approver signs too. The worker then reads the forecast.",
+    ),
+    CHECK_GRANT.refused("top", {"source": TOP, "body.source": TOP}, "", "authority"),
     CHECK_GRANT.refused(
         "authority", _SHARED, "Harbor Goods is an owner too, but only Larkfield's approver signs."
     ),
@@ -137,6 +143,11 @@ _GRANTS = (
     CHECK_GRANT.refused("bound", {"request": _REDRAFTED.request}, "The text has been changed."),
     CHECK_GRANT.refused("malformed", _JUNK, "The grant is a string."),
     *_REFUSED,
+    CHECK_GRANT.refused(
+        "signed",
+        {"signers": (VISITOR,), "body.target": SECRET},
+        "A visitor signs it instead. Its `target` equals its `source`.",
+    ),
     CHECK_GRANT.refused(
         "source", {"body.source": BOTH, **_BOTH_SIGN}, "The grant's `source` is a stricter label."
     ),

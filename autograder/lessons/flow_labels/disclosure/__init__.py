@@ -17,7 +17,7 @@ from autograder.lessons.literals import Literals
 from autograder.lessons.relations import Relation, before, free, holds, not_before, same_text
 from autograder.lessons.variants import MANY, near_misses, unlike
 from course.checking.answers import Answers
-from course.checking.cases import Copied, unless
+from course.checking.cases import Copied, shown, unless
 from course.checking.checks import Check
 from course.checking.specs import Case, Changes, Scene, checks_of
 from course.checking.specs.scene import in_words
@@ -37,6 +37,7 @@ Speller = Callable[[str], Label]
 RANDOM_GRANTS = 16
 BOUND = {"destination": "destination", "subject": "worker.principal", "session": "worker.session"}
 SECOND = key_pair("a second approver")
+KEYS = ("approvers", "signers", "filed")  # the parts of a scene that have keys or signatures
 
 
 def _valid(dice: Dice, label: Speller) -> Attempt:
@@ -62,6 +63,8 @@ def _signers(scene: Scene) -> list[Approver]:
 def _kept(scene: Scene) -> Label:
     """Returns the part of the source that the signers may not relax."""
     signers, source = _signers(scene), scene.source
+    if source.top:
+        return TOP
     owners = {x: names for x, names in source.policies if all(x != y.owner for y in signers)}
     return Label.of(owners, source.compartments.difference(*(x.compartments for x in signers)))
 
@@ -209,23 +212,31 @@ def _policy(valid: Scene, label: Speller, *authorities: Changes) -> list[Relatio
     ]
 
 
+def _naming_signers(case: Case) -> Case:
+    """Returns the case with a note that says who signed. The bytes of the keys would not."""
+    if case.note or "approvers" not in case.changes:
+        return case
+    signers = _signers(case.scene)
+    pinned = [(x.owner, sorted(x.compartments), x in signers) for x in case.scene.approvers]
+    note = f"As (owner, compartments, has signed), the approvers are {shown(pinned)}."
+    rest = {path: x for path, x in case.changes.items() if path not in KEYS}
+    return replace(case, note=f"{note} {in_words(rest)}".strip())
+
+
 @once_per_seed
 def check_grant() -> list[Case]:
     label = speller(dice := Dice("grants"))
     spec = replace(CHECK_GRANT, valid=_valid(dice, label), excused=_misled)
     relations = _policy(spec.valid, label, *_random_authorities(spec.valid, dice))
-    cases = derive(spec, *relations, two_faults=False)
-    # An unsigned grant has no signer whose authority could be too small.
-    cases = [
-        replace(x, broken=("signed",)) if x.broken == ("signed", "authority") else x for x in cases
-    ]
+    cases = list(map(_naming_signers, derive(spec, *relations, two_faults=False)))
     late = {"now": 18 * 10**8, "body.expires": 19 * 10**11}
     cases += [spec.allowed("time", late), spec.refused("time", late | {"body.not_before": 10**12})]
     return [*cases, *signed.malformed(spec, Manifest("public", BOTTOM.text))]
 
 
 def _by_authority(tries: Iterable[Changes]) -> list[Case]:
-    return singles(derive(check_grant()[0].spec, holds("authority", _is_theirs, tries)))
+    cases = derive(check_grant()[0].spec, holds("authority", _is_theirs, tries))
+    return list(map(_naming_signers, singles(cases)))
 
 
 def rare_grants() -> list[Case]:

@@ -159,7 +159,7 @@ def _steps(valid: Attempt, label: Callable[[str], Label]) -> Iterator[Step]:
     partly = {"body.target": label("Ax"), "clearance": label("Ax")}
     yield step("l", "g4", partly | {"clearance": BOTTOM}, refusal=["not_cleared"])
     yield step("l", "g4", partly | {"now": 10**8}, refusal=["not_now"])
-    yield step("l", "g4", partly | {"approvers": ()}, refusal=["bad_signature"])
+    yield step("l", "g4", partly | {"approvers": ()}, refusal=["bad_signature", "not_theirs"])
     yield step("", "g4", partly)
     on_time = {"now": valid.now, "refusal": ()}
     told = "During this call, the same request reaches a machine where the grant has not expired."
