@@ -33,7 +33,10 @@ def _intent(request: Request) -> list[object]:
 
 
 class Shop(Walker):
-    """Only the ledger and the outbox last from step to step. Each scene has the other tables."""
+    """Judges each reply of `commit` by the requests that were booked before it.
+
+    Only the ledger and the outbox last from step to step. Each scene has the other tables.
+    """
 
     def __init__(self, answers: Answers, steps: Sequence[Step]) -> None:
         requests = (x for step in steps for x in (step.scene.request, step.scene.approval))
@@ -108,7 +111,6 @@ def _other_intents(spec: Spec) -> Iterator[Case]:
         yield spec.allowed("", changes)
         if field in ("amount", "recipient"):
             yield spec.refused("approval", changes | {"approved": {field: vars(request)[field]}})
-    yield spec.allowed("", {"request.grant": "G9", "grant.id": "G9"})
 
 
 def _episode(
@@ -148,8 +150,10 @@ def checks() -> list[Check]:
     dice, (valid, *derived) = Dice("deliveries"), refusals.commit()
     spec, subject, key = valid.spec, valid.scene.request.subject, valid.scene.request.key
     own = (x for x in derived if x.spec.valid == spec.valid and "request.key" not in x.changes)
-    cases = [*(x for x in own if "request.delivery" not in x.changes), *_other_intents(spec)]
-    conflicts = [case for case in _other_intents(spec) if not case.broken][:-1]
+    intents = list(_other_intents(spec))
+    regranted = spec.allowed("", {"request.grant": "G9", "grant.id": "G9"})
+    cases = [*(x for x in own if "request.delivery" not in x.changes), *intents, regranted]
+    conflicts = [case for case in intents if not case.broken]
     dice.shuffle(cases)
     steps = [_step(valid, {}, "A valid request.")]
     for start in range(0, len(cases), 4):

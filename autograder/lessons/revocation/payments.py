@@ -33,7 +33,10 @@ UNSHARE = """UPDATE outbox SET state = 'sending', payment = NULL
 
 
 class Days(Walker):
-    """A step sends refunds, revokes, or reconciles on a new day. A call to `pay` may time out."""
+    """Judges the outbox and the payments after each step. A call to `pay` may time out.
+
+    A step sends refunds, revokes them, or reconciles on a new day.
+    """
 
     def __init__(self, answers: Answers, steps: Sequence[Step]) -> None:
         self._desk = Desk(answers, *dict.fromkeys(x for step in steps for x in step.scene.dues))
@@ -130,7 +133,7 @@ def _random(dice: Dice) -> Iterator[Step]:
         yield _step(kind, due, loses=loses, losses=losses)
 
 
-def _past(literals: Literals) -> Iterator[Check]:
+def _own_walks(literals: Literals) -> Iterator[Check]:
     """Yields walks with the code's own words, and with more of everything than its numbers."""
     names = [*literals.words, *itertools.chain(*literals.twins)]
     odd = [Due(10 + n, name.replace("$", "buyer"), 10 + n) for n, name in enumerate(names)]
@@ -212,15 +215,16 @@ def checks() -> list[Check]:
         *walk(RULES, Days, story, _usual(dice)),
         *walk(RULES, Days, story, (), [*_outages(12, 1), *_random(dice)]),
         *_troubles(),
-        *from_literals(_past, "send", "retry"),
-        *from_literals(_past, "reconcile", "settles"),
+        *from_literals(_own_walks, "send", "retry"),
+        *from_literals(_own_walks, "reconcile", "settles"),
     ]
 
 
 def backlog() -> Check:
     """Checks that one run pays every row, although their ids and names run together if joined.
 
-    Only results cross, so two more runs show what is left: as it is, and without shared payments.
+    The check sees only whether a run raises, so two more runs get a provider that raises on `pay`.
+    The second run finds a row that is still unpaid. The third finds rows that share a payment.
     """
     names = [*seams("a", "b", "c"), ("a", "B"), ("A", "b"), ("a", "b")]
     names += [("a" * (300 if n < 2 else 2), str(n)) for n in range(BACKLOG - len(names))]
@@ -244,7 +248,8 @@ def backlog() -> Check:
         answers.restart()
         first, second, third = replies(answers, "reconcile", object, calls)
         answered(first)
-        require(not isinstance(second, NoAnswer), "no row is left", "some rows are unpaid")
+        is_unfinished, yours = isinstance(second, NoAnswer), "a second run still calls `pay`"
+        require(not is_unfinished, "one run leaves every row `sent`", yours)
         is_shared, yours = isinstance(third, NoAnswer), "two refunds have the same payment id"
         require(not is_shared, "a payment for each refund", yours, CONFUSES_REQUESTS)
 

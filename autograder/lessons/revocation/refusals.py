@@ -42,7 +42,10 @@ TABLES = replace(
 
 
 def valid_call(dice: Dice, depth: int = 3) -> Call:
-    """Each grant is narrower than its parent. The subject has an earlier refund in the ledger."""
+    """Returns a valid call with fresh names, whose chain has `depth` grants.
+
+    Each grant is narrower than its parent. The subject has an earlier refund in the ledger.
+    """
     subject, action, resource, audience = (dice.word() for _ in range(4))
     amount, spent, now = dice.randrange(110, 400), dice.randrange(5, 50), dice.randrange(2000, 9000)
     grants: list[Grant] = []
@@ -105,7 +108,10 @@ def _random_chains(spec: Spec, dice: Dice) -> Iterator[Case]:
 
 
 def _mixed_chains(spec: Spec) -> Iterator[Case]:
-    """Yields ancestors that differ. Edition 1 may give a different name as its reason."""
+    """Yields chains whose grants differ from each other in their limits or their scope.
+
+    Edition 1 does not say to ignore an ancestor's scope, so a refusal may give that reason too.
+    """
     own = spec.valid.grant
     limits = {f"above.{n}.max_amount": own.max_amount + x for n, x in enumerate((9, 3, 6))}
     yield spec.refused("limit", _chain(own, 4) | limits, f"Of four grants, {in_words(limits)}")
@@ -131,7 +137,7 @@ def redrawn(request: Request, dice: Dice, chance: float) -> Request:
 
 
 def mixture(spec: Spec, dice: Dice, request: Request, flaw: str) -> Case:
-    """Returns a case with one of FLAWS. All else is valid, often only just, and drawn by chance."""
+    """Returns a case with one of FLAWS. The rest is random and valid, and often near a limit."""
 
     def other(field: str) -> dict[str, Any]:
         value = getattr(request, field)
@@ -264,8 +270,9 @@ def _lookups(spec: Spec) -> Iterator[Case]:
         yield spec.refused(rule, {f"grant.{field}": "x" + listed.replace("$", vars(own)[field])})
     yield spec.refused("expiry", {"now": 17 * 10**11, "grant.expires": 18 * 10**8})
     yield spec.allowed("valid", {"now": 18 * 10**8, "grant.expires": 17 * 10**11})
+    note = "The approval has a fingerprint that is empty, or that differs in one character."
     for number, _ in enumerate(near_hashes("text")):
-        yield spec.refused("approval", {"damage": number}, "The approved fingerprint is damaged.")
+        yield spec.refused("approval", {"damage": number}, note)
 
 
 def fingerprints_of(requests: Sequence[Request], answers: Answers) -> dict[Request, str]:
@@ -284,14 +291,18 @@ _fingerprints = once_per_run(lambda answers: fingerprints_of(_approved(), answer
 
 
 class _Batched(Call):
+    """A call that is hashed by its identity, so that `_fixed_rows` can keep its rows."""
+
     __hash__ = object.__hash__  # type: ignore[assignment]
 
 
 @functools.lru_cache(maxsize=2000)
 def _fixed_rows(call: _Batched) -> tuple[Contents, tuple[Request, ...]]:
-    rows = call.world.rows(lambda request: "")
+    """Returns the rows that are the same for every learner, and the approved requests."""
+    world = call.world
+    rows = world.rows(lambda request: "")
     del rows["replica"], rows["ledger"][1:]  # The budget's rule is about `spent` alone.
-    return rows, call.world.approved
+    return rows, world.approved
 
 
 def rows_of(call: Any, prints: Mapping[Request, str]) -> dict[str, Any]:
@@ -317,21 +328,22 @@ def _with_rows(call: Any, answers: Answers) -> Scene:
 
 
 def _fingerprint_errs(case: Case, answers: Answers) -> bool:
+    """Whether the learner's `fingerprint` is to blame. That costs only its own criterion."""
     scene, known = case.scene, _fingerprints(answers)
     is_known = known.keys() >= {scene.request, *scene.world.approved}
     return not is_known or scene.hidden_by_fingerprint(answers)
 
 
-def _quick(spec: Spec, call: Call, **fields: Any) -> Spec:
+def _quick(spec: Spec, call: Call) -> Spec:
     """Returns the spec for calls that are judged only by what they return, and so are batched."""
     valid = _Batched(**vars(call), misfiled=(), damage=None, is_booked=False)
-    quick = replace(spec, valid=valid, play=None, prepare=_with_rows, excused=_fingerprint_errs)
-    return replace(quick, **fields)
+    return replace(spec, valid=valid, play=None, prepare=_with_rows, excused=_fingerprint_errs)
 
 
-def _says(case: Case, outcome: Outcome) -> None:
+def _judge_outcome(case: Case, outcome: Outcome) -> None:
     by_rule = replace(case, key=case.broken[0]) if case.broken else case  # for its finding
-    decides(by_rule, outcome.reason or "no reason" if outcome.refund is None else None)
+    is_booked = outcome.refund is not None
+    decides(by_rule, None if is_booked else outcome.reason or "no reason")
 
 
 @once_per_seed
@@ -348,10 +360,12 @@ def why_refuse() -> list[Case]:
 @once_per_seed
 def commit() -> list[Case]:
     dice = Dice("policy")
-    spec = _quick(COMMIT, valid_call(dice, depth=1), judge=_says, findings=WHY_REFUSE.findings)
+    replying = replace(COMMIT, judge=_judge_outcome, findings=WHY_REFUSE.findings)
+    spec = _quick(replying, valid_call(dice, depth=1))
     cases = derive(spec, *_policy(spec.valid), few=True)
     late = [x for x in cases if x.key in ("revocation", "expiry", "budget") and x.broken]
-    deep = _quick(COMMIT, chain := valid_call(dice), judge=_says, findings=spec.findings)
+    chain = valid_call(dice)
+    deep = _quick(replying, chain)
     parent, limit = chain.above[1], chain.grant.max_amount
     cases += [
         *(

@@ -1,11 +1,12 @@
 """Checks on `fingerprint`: which pairs of requests it must tell apart, and which it must not."""
 
+import os
 from collections.abc import Sequence
 from dataclasses import replace
 from typing import Any
 
 from course.checking.answers import Answers
-from course.checking.cases import told_apart
+from course.checking.cases import shown, told_apart
 from course.checking.checks import Check
 from course.refunds.records import Request
 from course.refunds.rubric import BINDS_NOTHING, CONFUSES_REQUESTS
@@ -21,11 +22,15 @@ def alike(answers: Answers, one: Request, other: Request) -> bool:
 
 
 def _difference(one: Request, other: Request) -> str:
-    fields = [field for field in vars(one) if getattr(one, field) != getattr(other, field)]
-    first, second = (
-        ", ".join(f"{f}={ascii(getattr(r, f))[:60]}" for f in fields) for r in (one, other)
-    )
-    return f"One request has `{first}`, and the other has `{second}`."
+    pairs = {field: (value, getattr(other, field)) for field, value in vars(one).items()}
+    return " ".join(_two_values(field, a, b) for field, (a, b) in pairs.items() if a != b)
+
+
+def _two_values(field: str, a: object, b: object) -> str:
+    if shown(a) != shown(b):
+        return f"`{field}` is {shown(a)} in one request, and {shown(b)} in the other."
+    same = len(os.path.commonprefix([str(a), str(b)]))
+    return f"`{field}` is a long text in both requests. The first {same:,} characters are equal."
 
 
 def apart(rule: str, *requests: Request, findings: Sequence[str] = ()) -> Check:
