@@ -26,7 +26,10 @@ def _checks(
     rare: Callable[[], list[Case]],
     **own: Maker,
 ) -> Callable[[], list[Check]]:
-    """`rare` has unusual spellings. `own` makes a rule's cases from the learner's literals."""
+    """Returns the function that a test cell calls for one answer's checks.
+
+    `rare` has unusual spellings. `own` makes a rule's cases from the learner's literals.
+    """
 
     def checks() -> list[Check]:
         made = (x for key in own for x in from_literals(own[key], usual()[0].spec.function, key))

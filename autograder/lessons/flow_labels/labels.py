@@ -6,7 +6,7 @@ from dataclasses import replace
 
 from autograder.catalog.seed import Dice, once_per_seed
 from autograder.lessons.deriving import derive
-from autograder.lessons.flow_labels.tailored import plain_pairs, same_plainly, singles
+from autograder.lessons.flow_labels.tailored import larger_sizes, plain_pairs, same_plainly, singles
 from autograder.lessons.literals import Literals
 from autograder.lessons.relations import Relation, same
 from autograder.lessons.variants import GLUES, MANY, variants, very_long
@@ -16,12 +16,16 @@ from course.pricing.labels import BOTTOM, TOP, Label
 
 PLACES = {"owners": "owner", "readers": "reader", "compartments": "compartment"}  # by rule
 NAMES = ("ann", "bo", "")  # Each may be an owner, a reader and a compartment at once.
+SEPARATORS = ("", *GLUES[:6], ".", ", ", "; #")
 RANDOM_PAIRS = 50
 CROWD = 600  # at most, where a right answer may compare each owner or post with every other
 
 
 def speller(dice: Dice) -> Callable[[str], Label]:
-    """Makes labels in fresh names. "Axy B #p": A lets x and y read, B nobody; compartment p."""
+    """Returns a function that makes a label with fresh names from a short form.
+
+    In "Axy B #p", owner A lets x and y read, owner B lets nobody else, and p is a compartment.
+    """
     names = {letter: dice.word() for letter in "ABCDxyzpqr"}
 
     def spell(short: str) -> Label:
@@ -118,9 +122,9 @@ def _shapes(dice: Dice, two_owners: bool = True) -> Iterator[tuple[Label, Label]
     yield from _crowds(MANY)
 
 
-def _glued() -> Iterator[tuple[Label, Label]]:
+def _glued(glues: Iterable[str] = SEPARATORS) -> Iterator[tuple[Label, Label]]:
     """Yields labels that look the same when their names are joined into one text."""
-    for glue in ("", *GLUES[:6], ".", ", ", "; #"):
+    for glue in glues:
         apart, joint = {"a", "b"}, f"a{glue}b"
         yield from ((Label.of({}, apart), Label.of({}, x)) for x in (apart, {joint}))
         yield Label.of({"": {"", *apart}}), Label.of({"": {"", joint}})
@@ -129,6 +133,7 @@ def _glued() -> Iterator[tuple[Label, Label]]:
 
 
 def _crowds(count: int) -> Iterator[tuple[Label, Label]]:
+    """Yields two equal labels with `count` names, and then pairs that differ in one name."""
     names = [f"n{number:03}" for number in range(count)]
     alone = {name: {name} for name in names}
     yield Label.of(alone, names), Label.of(alone, names)
@@ -156,7 +161,8 @@ def flows_to() -> list[Case]:
 
 
 def own_flows(literals: Literals) -> list[Case]:
-    return [_flow(a, b) for a, b in _crowds(literals.size(MANY, CROWD))]
+    sizes = larger_sizes(literals, MANY, CROWD)
+    return [_flow(a, b) for size in sizes for a, b in _crowds(size)]
 
 
 @once_per_seed
@@ -195,7 +201,7 @@ def join() -> list[Case]:
     pairs = [tuple(map(label, row.split("+")))[::way] for row in rows for way in (1, -1)]
     pairs += dict.fromkeys(_small(label))
     pairs += [(random_label(dice), random_label(dice)) for _ in range(RANDOM_PAIRS)]
-    pairs += [(x, BOTTOM) for pair in list(_glued())[13:15] for x in pair]
+    pairs += [(x, BOTTOM) for pair in _glued([","]) for x in pair]
     pairs += [(b, a) for a, b in list(_crowds(MANY))[-4:]]
     return [*(_join(a, b) for a, b in pairs), *_joins_of_names(plain_pairs(dice.word()))]
 

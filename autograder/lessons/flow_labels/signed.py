@@ -9,7 +9,7 @@ from typing import Any
 from autograder.catalog.seed import Dice, once_per_seed
 from autograder.lessons.deriving import derive
 from autograder.lessons.flow_labels.labels import CROWD, damaged, speller
-from autograder.lessons.flow_labels.tailored import same_plainly, singles
+from autograder.lessons.flow_labels.tailored import larger_sizes, same_plainly, singles
 from autograder.lessons.literals import Literals
 from autograder.lessons.relations import Relation, free, holds, same_text
 from autograder.lessons.variants import (
@@ -138,7 +138,10 @@ def _post(dice: Dice) -> Post:
 
 
 def hashed(rule: str, path: str, hash_path: str, valid: Scene, *pairs: tuple[Any, Any]) -> Relation:
-    """The value at `path` has the digest at `hash_path`. Each pair is the hashed and the given."""
+    """Returns the relation that `hash_path` has the digest of the value at `path`.
+
+    Each of `pairs` has the value that was hashed, and the value that is given.
+    """
     tries = {}
     for own, given in pairs:
         told = "the same" if own == given else f"different: {shown(given)}"
@@ -195,6 +198,7 @@ def verify_receipt() -> list[Case]:
     other = _post(dice)
     moved = {"post": other, "body.action_hash": digest(other)}
     return [
+        # The lesson asks for the reason of the first rule that is broken.
         *(replace(x, key=x.broken[0], broken=x.broken[:1]) if x.broken else x for x in cases),
         spec.refused("signed", moved | {"when_signed": {"action_hash": body.action_hash}}),
         *malformed(spec, Manifest(post.key, BOTTOM.text)),
@@ -331,6 +335,6 @@ def rare_audits() -> list[Case]:
 
 
 def own_audits(literals: Literals) -> list[Case]:
-    long = _long_audits(POST, literals.size(MANY, CROWD)) if literals.numbers else ()
+    long = (x for size in larger_sizes(literals, MANY, CROWD) for x in _long_audits(POST, size))
     named = (Post(x, x, x, x) for x in literals.words)
     return [*long, *_reasons(POST, literals.words), *(_audit([], [x, x]) for x in named)]

@@ -5,7 +5,7 @@ from collections import defaultdict
 from collections.abc import Iterable
 from dataclasses import replace
 
-from autograder.lessons.literals import literals_of, names_a_text_tool
+from autograder.lessons.literals import Literals, literals_of, names_a_text_tool
 from autograder.lessons.relations import Relation, same_text
 from autograder.lessons.variants import tangled, very_long
 from course.checking.answers import Answers
@@ -27,13 +27,26 @@ def _handles_text(answers: Answers, function: str) -> bool:
 
 
 def if_text_is_handled(check: Check) -> Check:
-    """Returns `check`, which has rare spellings. `plain_pairs` are enough for other code."""
+    """Returns `check`, to be skipped for code that cannot tidy, match or cut text.
+
+    `check` has rare spellings. The `plain_pairs` are enough for the other code.
+    """
 
     def run(answers: Answers) -> None:
         if answers.is_long_lived or _handles_text(answers, check.exercise):
             check.run(answers)
 
     return replace(check, run=run)
+
+
+def larger_sizes(literals: Literals, usual: int, most: int) -> list[int]:
+    """Returns a size that is past the code's numbers, or none if the `usual` size already is.
+
+    >>> [larger_sizes(Literals(numbers=(number,)), 18, 600) for number in (50, 3)]
+    [[52], []]
+    """
+    size = literals.size(usual, most)
+    return [size] if size > usual else []
 
 
 def plain_pairs(text: str) -> list[tuple[str, str]]:

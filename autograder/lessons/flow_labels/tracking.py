@@ -16,7 +16,7 @@ from autograder.lessons.flow_labels.labels import (
     random_label,
     speller,
 )
-from autograder.lessons.flow_labels.tailored import if_text_is_handled, plain_pairs
+from autograder.lessons.flow_labels.tailored import if_text_is_handled, larger_sizes, plain_pairs
 from autograder.lessons.literals import Literals, from_literals, literals_of
 from autograder.lessons.spellings import respellings, subsets
 from autograder.lessons.variants import (
@@ -48,6 +48,7 @@ from course.simulation.memory import Preloaded
 from course.simulation.schedules import Run
 from course.stops import Raised, require
 
+MAX_TRIES = 13  # With more, the other workers would pass the limit on steps.
 # A label, and one that it is joined with. Some add no name that the first label lacks.
 RISES = ("Axy+Ayz", "Axy+Ax", "Ax Bx+A", "AB+BA", "Ax+top", "Ax #p+#q")
 
@@ -82,14 +83,20 @@ def _rows(names: Sequence[str], label: Label) -> dict[str, Label]:
     return {carrier: label for x in names for carrier in Worker(x, x, x).carriers}
 
 
+def _held(rows: Mapping[str, object], worker: Worker) -> list[Label]:
+    """Returns the label of each of the worker's carriers. A damaged row counts as `TOP`."""
+    found = (rows.get(carrier, BOTTOM) for carrier in worker.carriers)
+    return [x if isinstance(x, Label) else TOP for x in found]
+
+
 @once_per_run
 def has_wrong_lattice(answers: Answers) -> bool:
     return any(fails(check)(answers) for check in checks_of((*join(), *flows_to())))
 
 
-def _misjudges(answers: Answers, labels: Sequence[object]) -> bool:
+def _misjudges(answers: Answers, labels: Sequence[Label]) -> bool:
     """Whether `join` or `flows_to` is wrong about these labels. That costs only its criterion."""
-    reached = {both(*(x if isinstance(x, Label) else TOP for x in own)) for own in subsets(labels)}
+    reached = {both(*own) for own in subsets(labels)}
     return has_wrong_lattice(answers) and any(
         errs("join", (a, b), both(a, b))(answers) or misjudged(a, b, not faults(a, b))(answers)
         for a, b in itertools.product(sorted(reached, key=repr), repeat=2)
@@ -97,15 +104,14 @@ def _misjudges(answers: Answers, labels: Sequence[object]) -> bool:
 
 
 def _joins_badly(case: Case, answers: Answers) -> bool:
-    return _misjudges(answers, [case.scene.rows.get(x, BOTTOM) for x in case.scene.worker.carriers])
+    return _misjudges(answers, _held(case.scene.rows, case.scene.worker))
 
 
 _LOOKUP = replace(tracking.LABEL_OF, play=None, arguments=_on_rows, excused=_joins_badly)
 
 
 def _looked_up(rule: str, note: str, worker: Worker, rows: Mapping[str, object]) -> Case:
-    own = [rows.get(carrier, BOTTOM) for carrier in worker.carriers]
-    expected = both(*(x if isinstance(x, Label) else TOP for x in own))
+    expected = both(*_held(rows, worker))
     return _LOOKUP.allowed(rule, {"rows": rows, "worker": worker, "expected": expected}, note)
 
 
@@ -153,18 +159,14 @@ def rare_lookups() -> list[Case]:
 
 
 def own_lookups(literals: Literals) -> list[Case]:
-    crowd = [_among(literals.size(MANY, HUGE // 2))] if literals.numbers else []
-    return [*crowd, *(_named(a, [b]) for a, b in literals.pairs("ana"))]
+    crowds = map(_among, larger_sizes(literals, MANY, HUGE // 2))
+    return [*crowds, *(_named(a, [b]) for a, b in literals.pairs("ana"))]
 
 
 def _moved(rows: Mapping[str, Any], worker: Worker, origin: Worker | Label, text: str) -> Check:
     """Checks a read of a document with the label `origin`, or a message from that worker."""
-
-    def held(who: Worker) -> list[Label]:
-        labels = (rows.get(carrier, BOTTOM) for carrier in who.carriers)
-        return [x if isinstance(x, Label) else TOP for x in labels]
-
-    own, given = held(worker), [origin] if isinstance(origin, Label) else held(origin)
+    own = _held(rows, worker)
+    given = [origin] if isinstance(origin, Label) else _held(rows, origin)
     wanted = {
         carrier: [*(both(old, *given, *x) for x in subsets(own)), *[None] * (old == TOP)]
         for carrier, old in zip(worker.carriers, own, strict=True)
@@ -175,7 +177,10 @@ def _moved(rows: Mapping[str, Any], worker: Worker, origin: Worker | Label, text
 
 
 class Workers(Walker):
-    """Labels rise as far as the rules allow, so that an answer may rely on them never falling."""
+    """Gives each step a store with the highest labels that the earlier steps could have left.
+
+    So an answer may rely on labels never falling.
+    """
 
     def __init__(self, answers: Answers, steps: Sequence[Step]) -> None:
         self.answers, self._rows = answers, dict[str, Label]()
@@ -236,10 +241,10 @@ def _spelt_out(rule: str, origin: Worker | Label) -> Check:
 
 
 def _busy(rule: str, worker: Worker, origin: Worker | Label, carrier: int) -> Check:
-    """Another worker raises one carrier between every two steps. It outlasts a limit on tries."""
+    """Checks a call while other workers raise one carrier more often than the code tries again."""
 
     def run(answers: Answers) -> None:
-        tries = literals_of(answers, rule.partition(".")[0]).size(0, 13)
+        tries = literals_of(answers, rule.partition(".")[0]).size(0, MAX_TRIES)
         answers.restart()
         with contextlib.suppress(Raised):  # To give up with an error loses no label.
             play = Run(lockstep=True, thorough=False)

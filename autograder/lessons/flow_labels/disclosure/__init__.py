@@ -11,7 +11,7 @@ from autograder.lessons.flow_labels import signed
 from autograder.lessons.flow_labels.disclosure import mishaps, posting
 from autograder.lessons.flow_labels.labels import NAMES, faults, nearby, random_label, some, speller
 from autograder.lessons.flow_labels.signed import STRANGER, hashed, redrafts
-from autograder.lessons.flow_labels.tailored import plain_pairs, same_plainly, singles
+from autograder.lessons.flow_labels.tailored import larger_sizes, plain_pairs, same_plainly, singles
 from autograder.lessons.flow_labels.tracking import has_wrong_lattice
 from autograder.lessons.literals import Literals
 from autograder.lessons.relations import Relation, before, free, holds, not_before, same_text
@@ -35,6 +35,7 @@ from course.simulation.schedules import in_every_order
 
 Speller = Callable[[str], Label]
 RANDOM_GRANTS = 16
+COUNCIL, MAX_COUNCIL = 6, 130  # approvers who must all sign one grant
 BOUND = {"destination": "destination", "subject": "worker.principal", "session": "worker.session"}
 SECOND = key_pair("a second approver")
 KEYS = ("approvers", "signers", "filed")  # the parts of a scene that have keys or signatures
@@ -74,6 +75,7 @@ def _is_theirs(scene: Scene) -> bool:
 
 
 def _misled(case: Case, answers: Answers) -> bool:
+    """Whether the learner's `flows_to` is to blame. That costs only its own criterion."""
     scene = case.scene
     is_decisive = case.broken in ((), ("authority",))
     return is_decisive and misjudged(_kept(scene), scene.body.target, not case.broken)(answers)
@@ -127,7 +129,7 @@ def _authorities(valid: Scene, label: Speller) -> Iterator[Changes]:
     for name in (senior.owner, second.owner):
         named = {f"body.{x}": name for x in BOUND} | {f"request.{x}": name for x in BOUND.values()}
         yield _releasing(Label.of({name: {name}}), second, senior) | named
-    yield from _councils(6)
+    yield from _councils(COUNCIL)
 
 
 def _colleagues(first: KeyPair, label: Speller) -> Iterator[Changes]:
@@ -145,13 +147,14 @@ def _colleagues(first: KeyPair, label: Speller) -> Iterator[Changes]:
 
 
 def _named(approver: Approver, pairs: Iterable[tuple[str, str]]) -> Iterator[Changes]:
-    """Each pair is a name that the approver may release, and a name in the label."""
+    """Yields grants in which the approver may release one name, and the label has the other."""
     for own, given in pairs:
         yield _releasing(Label.of({given: {given}}), replace(approver, owner=own))
         yield _releasing(Label.of({}, {given}), replace(approver, compartments=frozenset([own])))
 
 
 def _councils(count: int) -> Iterator[Changes]:
+    """Yields a label with `count` owners. All approvers but the last sign, and then all sign."""
     pairs, topics = [key_pair(str(n)) for n in range(count)], frozenset(map(str, range(MANY)))
     approvers = [Approver(x.public, x.name, frozenset()) for x in pairs]
     approvers[-1] = replace(approvers[-1], compartments=topics)
@@ -252,7 +255,7 @@ def rare_grants() -> list[Case]:
 
 def own_grants(literals: Literals) -> list[Case]:
     [approver] = check_grant()[0].spec.valid.approvers
-    councils = _councils(literals.size(6, 130)) if literals.numbers else ()
+    councils = (x for n in larger_sizes(literals, COUNCIL, MAX_COUNCIL) for x in _councils(n))
     return _by_authority([*councils, *_named(approver, literals.pairs("ana")[:90])])
 
 

@@ -39,7 +39,7 @@ def _labels(attempt: Attempt) -> list[tuple[str, object]]:
 
 
 def _turns(steps: Sequence[Step]) -> Iterator[tuple[str, Turn | None]]:
-    """Yields each step's rule and turn. A step that breaks the policy needs a key that is known.
+    """Yields each step's rule and turn. The turn is None for a step that is skipped.
 
     A retry of a sent post meets an outage, so that sending it again would change the reply.
     """
@@ -74,7 +74,10 @@ def _pickled(step: Step, turn: Turn, is_first: bool) -> bytes:
 
 
 class Outlet(Walker):
-    """The steps are first sent in one message. If a reply is wrong, each is watched in turn."""
+    """Sends all the steps in one message, and judges only the replies.
+
+    If a reply is wrong, it plays each step again with a real store and receiver, to say why.
+    """
 
     def __init__(self, answers: Answers, steps: Sequence[Step]) -> None:
         self.answers, self._database, self._receiver = answers, new_database({}), Receiver()
@@ -103,8 +106,13 @@ class Outlet(Walker):
         judge_turn(turn, said, receiver, wanted, "")
 
 
-def _step(valid: Attempt, changes: Changes, *broken: str) -> Step:
-    return Step(in_words(changes), valid.but({**changes, "pickled": {}}), broken)
+def _step(valid: Attempt, changes: Changes) -> Step:
+    return Step(in_words(changes), valid.but({**changes, "pickled": {}}))
+
+
+def _again(valid: Attempt, changes: Changes) -> Step:
+    """Returns a step that may break the policy. It is skipped unless its key has been used."""
+    return _step(valid, changes)._replace(broken=["policy"])
 
 
 def _named(key: str, grant: str | None, **more: object) -> dict[str, object]:
@@ -140,12 +148,12 @@ def _retries(valid: Attempt, dice: Dice, outage: str, count: int = 0) -> Iterato
         first = _named(dice.word(), grant)
         yield _step(valid, first | {"outage": outage})
         for change in dice.sample(changes, count) or changes:
-            yield _step(valid, first | dict(change), "maybe")
+            yield _again(valid, first | dict(change))
         if grant:
-            yield _step(valid, first | {"request.text": "Other.", "body.id": "another"}, "bound")
+            yield _again(valid, first | {"request.text": "Other.", "body.id": "another"})
             yield _step(valid, _named(dice.word(), grant))
             yield _step(valid, _named(dice.word(), grant, clearance=valid.source))
-            yield _step(valid, first, "maybe")
+            yield _again(valid, first)
 
 
 def _steps(valid: Attempt, dice: Dice) -> Iterator[Step]:
