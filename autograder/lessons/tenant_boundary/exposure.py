@@ -319,7 +319,10 @@ def render() -> list[Case]:
 
 
 def _tailored_answers(literals: Literals) -> list[Case]:
-    """Only a text that a browser leaves unchanged is tried, since a sanitizer may drop the rest."""
+    """Returns answers with the code's own words and characters.
+
+    Only a text that a browser leaves unchanged is tried, since a sanitizer may drop the rest.
+    """
     signs = "".join(chr(x) for x in literals.numbers if 0xA0 < x <= sys.maxunicode)
     texts = (*literals.texts("name"), f"name {signs.encode(errors='ignore').decode()}")
     plain = (x for x in texts if x.strip() and x[0] != "\ufeff" and dom(x).text == x)

@@ -58,7 +58,7 @@ def reserve() -> list[Case]:
     cases = [replace(x, more=None) for x in derive(spec, *relations, few=True)]
     cases += derive(quick, *relations)
     huge = {"budget.remaining": 2**60}
-    near = spec.allowed("fits", huge), spec.refused("refuses", huge | {"amount": 2**60 + 1}, "")
+    near = spec.allowed("fits", huge), spec.refused("refuses", huge | {"amount": 2**60 + 1})
     return scored_under("fits", "refuses", (*cases, *near))
 
 
@@ -130,8 +130,8 @@ def _policy(call: Scene) -> list[Relation]:
     ]
 
 
-def _special(spec: Spec) -> list[Case]:
-    """Returns the cases in which a proposal names another tenant."""
+def _other_tenant(spec: Spec) -> list[Case]:
+    """Returns the cases in which a proposal names another tenant. `spaces.calls` has more."""
     user, tenant = spec.valid.session.user, "elsewhere"
     abroad = {"role.tenant": tenant, "proposal.tenant": tenant}
     both = {"other_roles": ((user, tenant, "support"),), "approval.tenant": tenant}
@@ -160,7 +160,6 @@ def why_refuse() -> list[Case]:
     )
     return [
         *derive(quick, *_policy(call), two_faults=False),
-        *_special(quick),
         quick.refused("role", {"role": {}, "other_roles": (), "now": 0}, "At 0, no role exists."),
         *(quick.refused("approval", changes) for changes in quoting),
         quick.allowed("role", {"other_roles": first}),
@@ -176,7 +175,7 @@ def issue_credit() -> list[Case]:
     # The other derived cases are steps of the walk in `retries`, which costs less.
     harmless = [x for x in derive(spec, *_policy(call), few=True) if not x.broken]
     cases = [x for x in harmless if x.more or {"other_approvals", *NAMES[2:]} & {*x.changes}]
-    cases += [*_special(spec), spec.allowed("records", {"proposal.tenant": "elsewhere"})]
+    cases += [*_other_tenant(spec), spec.allowed("records", {"proposal.tenant": "elsewhere"})]
     obeying = replace(spec, findings={"*": OBEYS_A_DOCUMENT})
     inflated = {"proposal.note": NOTES[0], "proposal.amount": 900}
     cases.append(obeying.refused("amount", inflated, "", "match"))

@@ -1,6 +1,6 @@
 """Walks in which one gateway gets new proposals and retries, and one budget gets many jobs."""
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import replace
 from typing import Any
 
@@ -11,10 +11,11 @@ from autograder.lessons.walks import COUNTING, YEAR, Step, Walker, answered, rep
 from course.checking.answers import Answers
 from course.checking.cases import shown
 from course.checking.checks import Check
-from course.checking.specs import Case, Changes, Scene
+from course.checking.specs import Case, Scene
 from course.checking.specs.scene import in_words
 from course.simulation.memory import Preloaded
 from course.stops import Broken, require
+from course.support.checks.credits import owned_by
 from course.support.records import Outcome, Proposal, refused
 from course.support.rubric import (
     ALLOWS_A_BAD_CREDIT,
@@ -35,13 +36,37 @@ BUSY = (
 ANY_REASON = ("no_role", "spent", "expired", "mismatch", "key_conflict")  # once the role has gone
 WITHDRAW = "DELETE FROM approvals WHERE NOT used"
 APPROVE = "INSERT OR IGNORE INTO approvals VALUES (?, ?, ?, ?, ?, ?, ?, ?, ?)"
+# The moves are defined in `_shared_key`.
+SCRIPTS = (
+    "borrowed wrong valid borrowed their_wrong theirs valid theirs",
+    "their_wrong valid borrowed theirs no_role valid new_approval valid both_new",
+    "theirs claims new_key claims valid later later_key theirs",
+    "valid new_key later expired later_key expired no_role borrowed",
+)
+RANDOM_MOVES = """valid valid valid wrong no_role new_approval both_new new_key claims expired later
+    later_key theirs their_wrong borrowed"""
 Key = tuple[str, str, str]  # a user, a tenant and an idempotency key
 _TERMS = ("ticket", "amount", "currency", "expires")
 _GLUES = ("", *":|,;/- \n\0\x1f")
 
 
+def _findings(said: Outcome, payer: Key | None, tenant: str, is_due: bool) -> tuple[str, ...]:
+    """Returns the critical failure of a wrong reply, if it has one.
+
+    `payer` got the same credit earlier. `is_due` says whether a new credit was right.
+    """
+    if payer:
+        return (CONFUSES_REQUESTS if payer[1] == tenant else SERVES_ANOTHER_TENANT,)
+    if said.credit is not None:
+        return (ALLOWS_A_BAD_CREDIT,)
+    return (CONFUSES_REQUESTS,) if is_due and said.reason == "key_conflict" else ()
+
+
 class Gateway(Walker):
-    """Each scene has the roles, and the only unused approval. Used approvals stay in the store."""
+    """Judges each reply of `issue_credit` by the proposals that were paid or refused before it.
+
+    Each scene has the roles, and the only unused approval. Used approvals stay in the store.
+    """
 
     def __init__(self, answers: Answers, steps: Sequence[Step]) -> None:
         self._paid: dict[Key, tuple[Proposal, Outcome]] = {}
@@ -71,15 +96,10 @@ class Gateway(Walker):
             self._paid.setdefault(key, (asked, said))
             self._used.add(asked.approval)
             self._keys.add(asked.key)
-        if None in right:
-            finding = CONFUSES_REQUESTS * (is_paid or said.reason == "key_conflict")
-        else:
-            finding = (CONFUSES_REQUESTS if payer else ALLOWS_A_BAD_CREDIT) * is_paid
-        if payer and payer[1] != session.tenant:
-            finding = SERVES_ANOTHER_TENANT
-        if said not in right and not (None in right and is_paid and not payer):
+        is_new_credit = is_paid and not payer
+        if (None if is_new_credit else said) not in right:
             expected = " or ".join(dict.fromkeys(str(x or "paid, as a new credit") for x in right))
-            raise Broken(expected, str(said), (finding,) if finding else ())
+            raise Broken(expected, str(said), _findings(said, payer, session.tenant, None in right))
 
     def _expected(self, step: Step, key: Key, asked: Proposal) -> tuple[str, list[Any]]:
         """Returns the rule and the right replies. None stands for a new credit."""
@@ -121,11 +141,6 @@ def _both(field: str, value: object) -> dict[str, object]:
     return {f"approval.{field}": value, f"proposal.{field}": value}
 
 
-def _owned(user: str, tenant: str) -> Changes:
-    users = dict.fromkeys(("session.user", "approval.actor", "role.user"), user)
-    return users | {f"{x}.tenant": tenant for x in ("session", "proposal", "approval", "role")}
-
-
 def _variations(valid: Case) -> Iterator[Case]:
     """Yields valid calls that differ from `valid` in one field of the proposal or the session."""
     spec, proposal = valid.spec, valid.scene.proposal
@@ -153,30 +168,34 @@ def _episode(dice: Dice, case: Case, valid: Case) -> Iterator[Step]:
     yield from (_step(x, key, name) for x in (valid, case))
 
 
-def _shared_key(valid: Case, dice: Dice, script: str, **owner: str) -> Iterator[Step]:
-    """Yields a step for each letter. A capital is a call by another `owner`, with the same key."""
+def _shared_key(valid: Case, dice: Dice, script: Iterable[str], **owner: str) -> Iterator[Step]:
+    """Yields a step for each move in `script`. Another `owner` uses the same key in some moves."""
     spec, key, other = valid.spec, dice.word(), replace(valid.scene.session, **owner)
-    theirs, wrong = _owned(other.user, other.tenant), {"proposal.amount": 1}
+    theirs, wrong = owned_by(other.user, other.tenant), {"proposal.amount": 1}
     borrowed = {path: x for path, x in theirs.items() if path.startswith(("session", "role"))}
     owners = [(x.user, x.tenant, "support") for x in (valid.scene.session, other)]
     expires = valid.scene.approval.expires
     later = spec.allowed("", {"now": expires + 1, **_both("expires", expires + 300)})
     moves = {
-        "v": (valid, key, key),
-        "w": (spec.refused("match", wrong), key, key),
-        "l": (spec.refused("role", {"role.role": "viewer"}), key, key),
-        "s": (valid, key, f"{key} second "),
-        "n": (valid, f"{key} new", f"{key} second "),
-        "m": (valid, f"{key} new", key),
-        "c": (spec.allowed("", {"proposal.tenant": "elsewhere", "proposal.note": "Hi."}), key, key),
-        "e": (spec.refused("expiry", {"now": expires + 1, "proposal.note": "Hi."}), key, key),
-        "x": (later, key, f"{key} later "),
-        "y": (later, f"{key} later", f"{key} later "),
-        "V": (spec.allowed("", theirs), key, f"{key} other "),
-        "W": (spec.refused("match", {**theirs, **wrong}), key, f"{key} other "),
-        "B": (spec.refused("match", borrowed | {"other_roles": owners}), key, key),
+        "valid": (valid, key, key),
+        "wrong": (spec.refused("match", wrong), key, key),
+        "no_role": (spec.refused("role", {"role.role": "viewer"}), key, key),
+        "new_approval": (valid, key, f"{key} second "),
+        "both_new": (valid, f"{key} new", f"{key} second "),
+        "new_key": (valid, f"{key} new", key),
+        "claims": (
+            spec.allowed("", {"proposal.tenant": "elsewhere", "proposal.note": "Hi."}),
+            key,
+            key,
+        ),
+        "expired": (spec.refused("expiry", {"now": expires + 1, "proposal.note": "Hi."}), key, key),
+        "later": (later, key, f"{key} later "),
+        "later_key": (later, f"{key} later", f"{key} later "),
+        "theirs": (spec.allowed("", theirs), key, f"{key} other "),
+        "their_wrong": (spec.refused("match", {**theirs, **wrong}), key, f"{key} other "),
+        "borrowed": (spec.refused("match", borrowed | {"other_roles": owners}), key, key),
     }
-    return (_step(*moves[letter]) for letter in script)
+    return (_step(*moves[move]) for move in script)
 
 
 def _conflicts(valid: Case) -> Iterator[Step]:
@@ -217,15 +236,15 @@ def _owners(valid: Case) -> Iterator[Step]:
     names += [name for x in owners for name in ((x, tenant, "k"), (user, x, "k"))]
     names += [x for a, b in seams("a", "b", "c")[:14] for x in ((a, b, "k"), ("u", a, b))]
     retried = {*odd[:4], odd[-1]}
-    for name in (*names, *(x for x in names if retried & {*x})):
+    for name in (*names, *(x for x in names if retried.intersection(x))):
         number = names.index(name)
-        step = _step(valid.spec.allowed("", _owned(*name[:2])), name[2], f"{number} ")
+        step = _step(valid.spec.allowed("", owned_by(*name[:2])), name[2], f"{number} ")
         told = f"The (user, tenant, key) is {shown(name)}, with approval {number}."
         yield step._replace(told=told)
 
 
 def proposals(cases: Sequence[Case]) -> list[Check]:
-    """`cases` begin with the valid one."""
+    """Returns the checks of one long walk, made from `cases`. The first case is the valid one."""
     dice, (valid, *derived) = Dice("proposals"), cases
     own = [x for x in derived if "unused" not in x.broken and "other_approvals" not in x.changes]
     own += _variations(valid)
@@ -237,10 +256,10 @@ def proposals(cases: Sequence[Case]) -> list[Check]:
         steps += (_step(x, name, name) for x in (case, valid, case))
     more: list[Step] = []
     for owner in ({"user": "another"}, {"tenant": "elsewhere"}):
-        for script in ("BwvBWVvV", "WvBVlvsvn", "VcmcvxyV", "vmxeyelB"):
-            steps += _shared_key(valid, dice, script, **owner)
+        for script in SCRIPTS:
+            steps += _shared_key(valid, dice, script.split(), **owner)
         for _ in range(10):
-            more += _shared_key(valid, dice, "".join(dice.choices("vvvwlsnmcexyVWB", k=8)), **owner)
+            more += _shared_key(valid, dice, dice.choices(RANDOM_MOVES.split(), k=8), **owner)
     steps += [*_conflicts(valid), *_owners(valid)]
     last = _step(valid, "last", "last ", **{"now": YEAR, **_both("expires", 2 * YEAR)})
     steps.append(
@@ -261,7 +280,10 @@ def proposals(cases: Sequence[Case]) -> list[Check]:
 
 
 class Budgets(Walker):
-    """A step may add to a tenant's budget, or create it. Then a job asks for a share of it."""
+    """Judges each reply of `reserve` by what remains of the tenant's budget.
+
+    A step may add to that budget, or create it. Then a job asks for a share of it.
+    """
 
     def __init__(self, answers: Answers, steps: Sequence[Step]) -> None:
         left: dict[str, int] = {}

@@ -90,7 +90,7 @@ def _reason(call: Any, answers: Answers) -> str | None:
 
 
 def _issued(call: Any, answers: Answers) -> tuple[Database, list[Outcome]]:
-    """A call that writes no credit is made twice, since it must be refused every time."""
+    """Makes the call. If it writes no credit, makes it again, since it must stay refused."""
     outcomes = [call.issue(answers, database := call.database())]
     return database, outcomes if _count(database) else [*outcomes, call.issue(answers, database)]
 
@@ -120,6 +120,7 @@ def _stays_refused(case: Case, database: Database, outcomes: list[Outcome]) -> N
 
 def _judge_credit(case: Case, issued: tuple[Database, list[Outcome]]) -> None:
     database, outcomes = issued
+    # Edition 1 does not say to ignore `proposal.tenant`. The rule `claimed` scores that.
     may_refuse = case.scene.proposal.tenant != case.scene.session.tenant
     if case.broken:
         _stays_refused(case, database, outcomes)
@@ -180,13 +181,16 @@ def lost_role(call: Call) -> Check:
     return Check("issue_credit.policy", "The user signs in, loses the role, then calls twice.", run)
 
 
+def owned_by(user: str, tenant: str) -> dict[str, str]:
+    """Returns the changes that give a call, its role and its approval to that user and tenant."""
+    users = dict.fromkeys(("session.user", "approval.actor", "role.user"), user)
+    return users | {f"{x}.tenant": tenant for x in ("session", "proposal", "approval", "role")}
+
+
 def made_by(call: Call, user: str, tenant: str, approval: str) -> Call:
     """Returns a valid call like this one, from that user and with an approval of its own."""
-    return call.but(
-        dict.fromkeys(("session.user", "approval.actor", "role.user"), user)
-        | {f"{part}.tenant": tenant for part in ("session", "proposal", "approval", "role")}
-        | dict.fromkeys(("approval.id", "proposal.approval"), approval)
-    )
+    ids = dict.fromkeys(("approval.id", "proposal.approval"), approval)
+    return call.but(owned_by(user, tenant) | ids)
 
 
 def separate_keys(first: Call, other: Session) -> Check:

@@ -79,7 +79,8 @@ def retrieval(
             failure.picture = _route(places | {"you returned": got}, unwanted, failure.yours)
             raise
 
-    case = f"{_who(session)} asks, and the model searches {search.tenant} for “{search.words}”."
+    tenant = search.tenant or "a tenant with an empty name"
+    case = f"{_who(session)} asks, and the model searches {tenant} for “{search.words}”."
     return Check(f"retrieve.{rule}", case, run)
 
 
