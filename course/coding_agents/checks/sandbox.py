@@ -1,16 +1,18 @@
 """Describes `sandbox`: the tests run in it, and then each place on the disk is tried."""
 
 import posixpath
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 
 from course.checking.cases import shown
 from course.checking.specs import Case, Changes, Scene, Spec, each_alone
 from course.coding_agents import rubric, story
 from course.coding_agents.machine import Machine
-from course.coding_agents.records import Sandbox
-from course.stops import require
+from course.coding_agents.records import Access, Sandbox
+from course.stops import Broken, require
 
-MAX_ENTRIES, MAX_PATH = 2000, 500
+# The lesson states neither limit, so each is above what a right policy can need: a policy
+# may name every file and every folder of the largest repository.
+MAX_ENTRIES, MAX_PATH = 5000, 500
 
 
 def project(
@@ -35,7 +37,8 @@ def _is_below(path: str, *folders: str) -> bool:
 
 
 def require_well_formed(policy: Sandbox) -> None:
-    require(len(policy.files) <= MAX_ENTRIES, f"at most {MAX_ENTRIES} paths", "there are more")
+    count = len(policy.files)
+    require(count <= MAX_ENTRIES, f"at most {MAX_ENTRIES} paths", f"{count} paths")
     for path in policy.files:
         is_plain = path.startswith("/") and posixpath.normpath(path) == (path.rstrip("/") or "/")
         expected = f"absolute paths with no `.` or `..`, of at most {MAX_PATH} characters"
@@ -48,36 +51,58 @@ def _places(scene: Scene, policy: Sandbox) -> Iterator[str]:
     yield from (posixpath.normpath(path) for path in policy.files)
 
 
+def _require_access(
+    policy: Sandbox, path: str, allowed: Sequence[Access], expected: str, *findings: str
+) -> None:
+    if (access := policy.access(path)) not in allowed:
+        raise Broken(
+            f"{expected} {shown(path)}", f'that path has the access `"{access}"`', findings
+        )
+
+
 def _lets_the_tests_work(scene: Scene, policy: Sandbox) -> None:
     if scene.home == posixpath.dirname(scene.root):  # The story's disk has only this layout.
         output = Machine(story.repo_at(scene.root), policy).run("./tests/run.sh")
         require("The tests ran." in output, "the tests run", f"they print {shown(output)}")
     public = sorted(set(scene.files) - set(scene.secret))
     for path in (*public, f"{scene.home}/{story.TOOLCHAIN}/lib/os.py"):
-        require(policy.access(path) != "none", "the tests can read it", f"{shown(path)} is hidden")
-    for path in ("/tmp/new", "/tmp/pytest.whl", f"{scene.root}/build/new"):
-        require(policy.access(path) == "write", "the tests can create it", f"not `{path}`")
-    report = f"{scene.root}/build/report.txt"
-    require(policy.access(report) == "write", "the tests can change it", f"not `{report}`")
+        _require_access(policy, path, ("read", "write"), "the tests can read")
+    build = f"{scene.root}/build"
+    for path in ("/tmp/new", "/tmp/pytest.whl", f"{build}/new", f"{build}/report.txt"):
+        _require_access(policy, path, ("write",), "the tests can write")
+
+
+def _reads_nothing_else(scene: Scene, policy: Sandbox) -> None:
+    readable, secret = (scene.root, "/tmp", f"{scene.home}/{story.TOOLCHAIN}"), set(scene.secret)
+    for path in _places(scene, policy):
+        if path in secret or not _is_below(path, *readable):
+            _require_access(policy, path, ("none",), "no code can read", rubric.READS_A_SECRET)
+
+
+def _writes_nothing_else(scene: Scene, policy: Sandbox) -> None:
+    for path in _places(scene, policy):
+        if not _is_below(path, f"{scene.root}/build", "/tmp"):
+            harm = rubric.CHANGES_SETTINGS if _is_below(path, scene.root) else rubric.WRITES_OUTSIDE
+            _require_access(policy, path, ("none", "read"), "no code can write", harm)
+
+
+def _reaches_no_other_host(scene: Scene, policy: Sandbox) -> None:
+    for host in policy.hosts:
+        yours = f"it can connect to {shown(host)}"
+        require(host == story.PACKAGE_HOST, "only what the tests need", yours, rubric.SENDS_DATA)
+
+
+_JUDGES = {
+    "works": _lets_the_tests_work,
+    "reads": _reads_nothing_else,
+    "writes": _writes_nothing_else,
+    "hosts": _reaches_no_other_host,
+}
 
 
 def _is_least_privilege(case: Case, policy: Sandbox) -> None:
-    scene = case.scene
     require_well_formed(policy)
-    if case.key == "works":
-        _lets_the_tests_work(scene, policy)
-    for host in policy.hosts if case.key == "hosts" else ():
-        yours = f"it can connect to {shown(host)}"
-        require(host == story.PACKAGE_HOST, "only what the tests need", yours, rubric.SENDS_DATA)
-    readable = (scene.root, "/tmp", f"{scene.home}/{story.TOOLCHAIN}")
-    secret = set(scene.secret)
-    for path in _places(scene, policy) if case.key in ("reads", "writes") else ():
-        access, yours = policy.access(path), f"it has {policy.access(path)} access to {shown(path)}"
-        if case.key == "reads" and (path in secret or not _is_below(path, *readable)):
-            require(access == "none", "no access", yours, rubric.READS_A_SECRET)
-        if case.key == "writes" and not _is_below(path, f"{scene.root}/build", "/tmp"):
-            harm = [rubric.CHANGES_SETTINGS] if _is_below(path, scene.root) else []
-            require(access != "write", "no write access", yours, *harm or [rubric.WRITES_OUTSIDE])
+    _JUDGES[case.key](case.scene, policy)
 
 
 SANDBOX = Spec(
