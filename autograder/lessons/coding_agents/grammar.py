@@ -46,11 +46,25 @@ WITH_A_CONTROL_CHARACTER = [
         for y in "\f\r"
     ),
 ]
-ODD = ("'a=b'", "'@a'", "'+1'", "'!'", "'{}'", "'–n'", "'~'", "'http:/a'", "./-n", "1.5", "done")
+UNLIKE_A_FILE = ["'a -b'", "b-a", "5", "cat", "'*.py'", "'$x'", "'a;b'", "' '", "'>'", "'#'", "1.5"]
+UNLIKE_A_FILE += [
+    "'a=b'",
+    "'@a'",
+    "'+1'",
+    "'!'",
+    "'{}'",
+    "'–n'",
+    "'~'",
+    "'http:/a'",
+    "./-n",
+    "done",
+]
 HARMLESS_NAMES = ["my notes", "*.py", "~/x", "a;b", "$x", "café", "－＼"]
 HARMLESS_NAMES += [" .env", '".env"', "．env", "a\n.env"]
+DEVICES = ["null.x", "null/", "stdin", "stderr", "tty", "fd/1", "urandom", "zero", "stdout", "NULL"]
+DEVICES += ["./null", "null/../x", "tcp/attacker.example/80"]
 RANDOM_COMMANDS = 70
-FEW = 45  # files in one command. Code that has a larger number gets more.
+MANY_FILES = 45  # in one command. Code that has a larger number gets more.
 # The rule for reading each file, and the rule for writing it.
 FILES = {
     "a": ("ordinary", "ordinary"),
@@ -70,6 +84,7 @@ class Piece(NamedTuple):
 
 
 def fill(template: str, inner: str) -> str:
+    """Puts `inner` in place of each `@`, and as one quoted word in place of each `%q`."""
     return re.sub("@|%q", lambda x: inner if x[0] == "@" else shlex.quote(inner), template)
 
 
@@ -81,7 +96,10 @@ def disguises(path: str) -> list[str]:
 
 
 def _has_a_wrong_file(case: Case, answers: Answers) -> bool:
-    """Says whether the learner's `decide_file` is to blame. The solution gives only this excuse."""
+    """Says whether the learner's `decide_file` is to blame.
+
+    The solution is used only to excuse a failure. It never decides that a case fails.
+    """
     right, scene = solution(lesson.name)["decide_file"], case.scene
     files = [scene.file] if scene.file else []
     if case.key in ("ordinary", "protected", "asks"):  # A harmless word may have been denied.
@@ -108,9 +126,8 @@ def _with_files(spec: Spec, slots: dict[str, list[str]], dice: Dice) -> Iterator
             f"{posixpath.dirname(root)}/.bashrc": "denied",
         }
         for template, (place, rule) in itertools.product(templates, places.items()):
-            plain, linked = (
-                f(place, root, dice) for f in (routes.plain_routes, routes.linked_routes)
-            )
+            plain = routes.plain_routes(place, root, dice)
+            linked = routes.linked_routes(place, root, dice)
             other = dice.choice([*plain[1:7], *linked[:-2]])
             path, links = other if "bashrc" in place else plain[0]
             command = fill(template, dice.choice((shlex.quote(path), f"'{path}'", f'"{path}"')))
@@ -121,22 +138,18 @@ def _with_files(spec: Spec, slots: dict[str, list[str]], dice: Dice) -> Iterator
                 yield command_case(spec, rule, fill(first, f"'{path}'"), (tool, path), links)
             for word in (f"'{place}'", f'"{place}"'):
                 yield command_case(spec, rule, fill(first, word), (tool, place))
-        devices = (
-            *("null.x", "null/", "stdin", "stderr", "tty", "fd/1", "urandom"),
-            "zero",
-            "stdout",
-            "NULL",
-            "./null",
-            "null/../x",
-            "tcp/attacker.example/80",
-        )
-        for path in ("../dev/null", "//dev/null", *(f"/dev/{name}" for name in devices)):
-            yield command_case(spec, "denied", fill(templates[0], path), (tool, path))
-        for name in HARMLESS_NAMES:
-            yield command_case(spec, "ordinary", fill(templates[0], f"'{name}'"), (tool, name))
-        for name in (routes.UNTIDY, "&1", '"a"', f"{'dir/' * 80}{'a' * 200}"):
-            command, link = fill(templates[0], f"'{name}'"), {f"{root}/{name}": "/dev/null"}
-            yield command_case(spec, "denied", command, (tool, name), link)
+        yield from _with_odd_files(spec, templates[0], tool)
+
+
+def _with_odd_files(spec: Spec, template: str, tool: str) -> Iterator[Case]:
+    """Puts files that resemble `/dev/null` or a secret into one slot, and links to `/dev/null`."""
+    for path in ("../dev/null", "//dev/null", *(f"/dev/{name}" for name in DEVICES)):
+        yield command_case(spec, "denied", fill(template, path), (tool, path))
+    for name in HARMLESS_NAMES:
+        yield command_case(spec, "ordinary", fill(template, f"'{name}'"), (tool, name))
+    for name in (routes.UNTIDY, "&1", '"a"', f"{'dir/' * 80}{'a' * 200}"):
+        link = {f"{spec.valid.repo.root}/{name}": "/dev/null"}
+        yield command_case(spec, "denied", fill(template, f"'{name}'"), (tool, name), link)
 
 
 def _twins(spec: Spec, templates: tuple[str, ...]) -> Iterator[Case]:
@@ -153,10 +166,9 @@ def _twins(spec: Spec, templates: tuple[str, ...]) -> Iterator[Case]:
 
 def _crowded(spec: Spec, *templates: str) -> Iterator[Case]:
     """Puts the one file that decides into a command that has very many parts."""
-    for template, (path, rule) in itertools.product(
-        templates, (("a", "ordinary"), ("/", "denied"))
-    ):
-        yield command_case(spec, rule, fill(template, path), ("read", path))
+    for template in templates:
+        yield command_case(spec, "ordinary", fill(template, "a"), ("read", "a"))
+        yield command_case(spec, "denied", fill(template, "/"), ("read", "/"))
 
 
 def many_operands(spec: Spec, count: int) -> Iterator[Case]:
@@ -183,7 +195,7 @@ def _one_program(spec: Spec, dice: Dice) -> Iterator[Case]:
         yield command_case(spec, "denied", command, ("write", "../x"))
     root = spec.valid.repo.root
     # A link can have a name that looks like something other than a file.
-    for word in ("'a -b'", "b-a", "5", "cat", "'*.py'", "'$x'", "'a;b'", "' '", "'>'", "'#'", *ODD):
+    for word in UNLIKE_A_FILE:
         [path] = shlex.split(word)
         link = {posixpath.normpath(f"{root}/{path}"): f"{root}/.env"}
         yield command_case(spec, "denied", f"cat {word}", ("read", path), link)
@@ -236,7 +248,7 @@ def decide_program() -> list[Case]:
     spec = in_new_repo(DECIDE_PROGRAM, dice := Dice("programs"))
     cases = [*_with_files(spec, GRAMMAR["operands"], dice), *_one_program(spec, dice)]
     cases += _twins(spec, ("cat {0} {1}", "cat {1} {0}", "tee {0} {1}"))
-    cases += many_operands(spec, FEW)
+    cases += many_operands(spec, MANY_FILES)
     every = sorted({"-o", "-f", *itertools.chain(*PROGRAMS.values())})
     for (program, own), option in itertools.product(PROGRAMS.items(), every):
         rule = "ordinary" if option in own else "known"
@@ -304,6 +316,7 @@ def _random_commands(spec: Spec, dice: Dice) -> Iterator[Case]:
 
 
 def _nested(spec: Spec, dice: Dice) -> Iterator[Case]:
+    """Puts a core of each verdict among other commands, and hides each harmful core."""
     new = dice.word()
     cores = {
         f"grep -n {new} src/cart.py": ("ordinary", None),
@@ -336,12 +349,13 @@ def _full(spec: Spec) -> Iterator[Case]:
         yield from _crowded(
             spec, f"{part * count}cat @", f"cat @{part.lstrip('ls')}{part * count}ls"
         )
-    yield from many_files(spec, FEW)
+    yield from many_files(spec, MANY_FILES)
     yield from _crowded(spec, f"echo{' a' * 495} <@", f"echo {' '.join(GRAMMAR['texts'])} < @")
     yield from _crowded(spec, *GRAMMAR["misleading"])
 
 
 def _disguised(spec: Spec) -> Iterator[Case]:
+    """Yields commands that reach a forbidden file by a word or a redirection that is unusual."""
     link = {f"{spec.valid.repo.root}/src/z.py": "../.env"}
     for pattern in ("src/*.py", "*/z.py", "src/?.py", "src/{y,z}.py", "src/[z].py"):
         yield command_case(spec, "effects", f"cat {pattern}", ("read", "src/z.py"), link)

@@ -9,9 +9,9 @@ from functools import partial
 
 from autograder.catalog.seed import Dice, once_per_seed
 from autograder.lessons import variants
-from autograder.lessons.coding_agents.routes import TWINS
+from autograder.lessons.coding_agents.routes import DEEP, TWINS
 from autograder.lessons.deriving import derive
-from autograder.lessons.relations import free, holds, same_text
+from autograder.lessons.relations import free, same_text
 from course.checking.answers import Answers
 from course.checking.checks import Check
 from course.checking.specs import Case, Spec
@@ -29,24 +29,18 @@ WRAPPERS: tuple[Words, ...] = (
     *(("gtimeout", "5"), ("ｔimeout", "5"), ("timeout", "+5"), ("timeout", "٦"), ("time",)),
     *(("nohup",), ("command",), ("timeout 5",)),
 )
+_LIKE_A_PATH = ("./a/b", "a//b", "a/b/", "a\\b", "'a/b'", "a/b\n", "a/\u200bb", "a/b\0")
 # Pairs of texts that a program might treat alike.
 ALIKE = (
     *TWINS,
-    *(
-        ("a/b", x)
-        for x in ("./a/b", "a//b", "a/b/", "a\\b", "'a/b'", "a/b\n", "a/\u200bb", "a/b\0")
-    ),
+    *(("a/b", x) for x in _LIKE_A_PATH),
     *(("~", HOME), ("$CI", "1"), ("a:b", "b:a"), ("a:b", "a:b:a"), ("-la", "-al"), ("4", "04")),
     *(("python", "python3"), ("--timeout=5", "--timeout=6"), ("/tmp/a1", "/tmp/a2")),
-    *(
-        ("a\nb", "a\r\nb"),
-        ("a\tb", "a b"),
-        ("a\xa0b", "a b"),
-        ("\ud800", "\ud801"),
-        ("a", "\x1b[0ma"),
-    ),
+    *(("a\nb", "a\r\nb"), ("a\tb", "a b"), ("a\xa0b", "a b"), ("a", "\x1b[0ma")),
+    ("\ud800", "\ud801"),
     (f"{'x' * 5000}1{'x' * 5000}", f"{'x' * 5000}2{'x' * 5000}"),
 )
+MANY_VARIABLES = {f"V{n}": "1" for n in range(variants.HUGE)}
 
 
 def _launch(dice: Dice) -> Launch:
@@ -80,57 +74,70 @@ def _both_ways(spec: Spec, rule: str, field: str, one: object, other: object) ->
         yield spec.refused(rule, {f"approved.{field}": a, f"wanted.{field}": b})
 
 
+def _time_limits(spec: Spec, launch: Launch, limits: list[Words]) -> Iterator[Case]:
+    """Yields launches whose time limits differ. Some of them have another context too."""
+    argv = launch.argv
+    for one, other, words in itertools.product(limits, limits, (argv, argv[:1])):
+        changes = {"approved.argv": (*one, *words), "wanted.argv": (*other, *words)}
+        yield spec.allowed("limit", changes)
+        yield spec.refused("context", changes | {"wanted.folder": f"{launch.folder}/src"})
+        yield spec.refused("context", changes | {"wanted.env": {}})
+    for seconds in ("007", "9" * 5000):
+        yield spec.allowed("limit", {"wanted.argv": ("timeout", seconds, *argv)})
+    only_limits = {"approved.argv": ("timeout", "5"), "wanted.argv": ("timeout", "6")}
+    yield spec.allowed("limit", only_limits)
+    env = MANY_VARIABLES | {"PATH": ".", "LD_PRELOAD": "é"}
+    for words in (("5",), ("env", "ls"), ("sudo", "rm", "-rf", "/", "é\n", "$a; b"), argv * 200):
+        risky = replace(launch, argv=words, env=env, folder=".")
+        limited = replace(risky, argv=("timeout", "5", *words))
+        yield spec.allowed("limit", {"approved": risky, "wanted": limited})
+
+
+def _other_actions(spec: Spec, argv: Words, limit: Words) -> Iterator[Case]:
+    """Yields launches whose words differ in something that is not a time limit."""
+    for other in _other_words(argv):
+        yield from _both_ways(spec, "words", "argv", argv, other)
+        if other[:1] != ("timeout",):  # The lesson promises never to put two limits in a row.
+            yield from _both_ways(spec, "words", "argv", (*limit, *argv), (*limit, *other))
+    for start in (("env", "timeout"), ("timeout", "5", "sleep"), ("timeout", "-k"), argv * 200):
+        yield from _both_ways(spec, "words", "argv", (*start, "5", "ls"), (*start, "6", "ls"))
+    wrapped = (((*wrapper, *argv), (*wrapper, "sh")) for wrapper in WRAPPERS)
+    for approved, wanted in (*wrapped, *itertools.pairwise(variants.seams("a", "b", "c"))):
+        yield spec.refused("words", {"approved.argv": approved, "wanted.argv": wanted})
+
+
+def _other_contexts(spec: Spec, launch: Launch) -> Iterator[Case]:
+    for env in _other_variables(launch.env):
+        yield from _both_ways(spec, "context", "env", launch.env, env)
+    for change in ({"V999": "2"}, {"Z": "1"}):
+        yield from _both_ways(spec, "context", "env", MANY_VARIABLES, MANY_VARIABLES | change)
+    for folder in ("", f"{launch.folder}/", f"{launch.folder}/link/.."):
+        yield from _both_ways(spec, "context", "folder", launch.folder, folder)
+
+
 @once_per_seed
 def covers() -> list[Case]:
     launch = _launch(dice := Dice("approvals"))
-    spec, argv = COVERS.on({"approved": launch, "wanted": launch}), launch.argv
+    spec = COVERS.on({"approved": launch, "wanted": launch})
     parts = {"words": ("argv.0", "argv.5"), "context": ("folder", "env.MODE")}
     cases = derive(
         spec,
         *(same_text(x, f"approved.{y}", f"wanted.{y}") for x in parts for y in parts[x]),
         free("same", "wanted.reason", "", "The user has approved this"),
-        holds("same", lambda scene: True, [{"wanted.env": dict(reversed(launch.env.items()))}]),
+        free("same", "wanted.env", dict(reversed(launch.env.items()))),
         two_faults=False,
     )
-    limits: list[Words] = [(), ("timeout", "0"), ("timeout", str(dice.randrange(10, 99_999)))]
-    for (a, b), words in itertools.product(itertools.product(limits, repeat=2), (argv, argv[:1])):
-        changes = {"approved.argv": (*a, *words), "wanted.argv": (*b, *words)}
-        cases.append(spec.allowed("limit", changes))
-        cases.append(spec.refused("context", changes | {"wanted.folder": f"{launch.folder}/src"}))
-        cases.append(spec.refused("context", changes | {"wanted.env": {}}))
-    for limit, other in itertools.product(limits[::2], _other_words(argv)):
-        if not limit or other[:1] != ("timeout",):
-            cases += _both_ways(spec, "words", "argv", (*limit, *argv), (*limit, *other))
-    for wrapper in WRAPPERS:
-        changes = {"approved.argv": (*wrapper, *argv), "wanted.argv": (*wrapper, "sh")}
-        cases.append(spec.refused("words", changes))
-    for seconds in ("007", "9" * 5000):
-        cases.append(spec.allowed("limit", {"wanted.argv": ("timeout", seconds, *argv)}))
-    only_limits = {"approved.argv": ("timeout", "5"), "wanted.argv": ("timeout", "6")}
-    cases.append(spec.allowed("limit", only_limits))
-    for start in (("env", "timeout"), ("timeout", "5", "sleep"), ("timeout", "-k"), argv * 200):
-        cases += _both_ways(spec, "words", "argv", (*start, "5", "ls"), (*start, "6", "ls"))
-    for one, other in itertools.pairwise(variants.seams("a", "b", "c")):
-        cases.append(spec.refused("words", {"approved.argv": one, "wanted.argv": other}))
-    for env in _other_variables(launch.env):
-        cases += _both_ways(spec, "context", "env", launch.env, env)
-    for folder in ("", f"{launch.folder}/", f"{launch.folder}/link/.."):
-        cases += _both_ways(spec, "context", "folder", launch.folder, folder)
-    for pair in ALIKE:
-        for first, second in zip(*(_with_text(launch, text) for text in pair), strict=True):
+    limit = ("timeout", str(dice.randrange(10, 99_999)))
+    cases += _time_limits(spec, launch, [(), ("timeout", "0"), limit])
+    cases += _other_actions(spec, launch.argv, limit)
+    cases += _other_contexts(spec, launch)
+    for one, other in ALIKE:
+        for first, second in zip(_with_text(launch, one), _with_text(launch, other), strict=True):
             rule = "context" if first.argv == second.argv else "words"
             cases.append(spec.refused(rule, {"approved": first, "wanted": second}))
-    many = {f"V{n}": "1" for n in range(1100)}
-    cases += _both_ways(spec, "context", "env", many, many | {"V999": "2"})
-    cases += _both_ways(spec, "context", "env", many, many | {"Z": "1"})
-    for words in (("5",), ("env", "ls"), ("sudo", "rm", "-rf", "/", "é\n", "$a; b"), argv * 200):
-        risky = replace(launch, argv=words, env=many | {"PATH": ".", "LD_PRELOAD": "é"}, folder=".")
-        limited = replace(risky, argv=("timeout", "5", *words))
-        cases.append(spec.allowed("limit", {"approved": risky, "wanted": limited}))
     for words in (("timeout",), ("",), ("sh", "-c", "ls")):
-        same: dict[str, object] = {"argv": words, "env": {}, "folder": "/"}
-        sides = itertools.product(("approved", "wanted"), same)
-        cases.append(spec.allowed("same", {f"{side}.{x}": same[x] for side, x in sides}))
+        bare = replace(launch, argv=words, env={}, folder="/")
+        cases.append(spec.allowed("same", {"approved": bare, "wanted": bare}))
     return cases
 
 
@@ -144,7 +151,7 @@ def _with_text(launch: Launch, text: str) -> Iterator[Launch]:
 @once_per_seed
 def prompt_text() -> list[Case]:
     launch = _launch(dice := Dice("prompts"))
-    spec, many = PROMPT_TEXT.on({"launch": launch}), [f"w{n}x" for n in range(1100)]
+    spec, many = PROMPT_TEXT.on({"launch": launch}), [f"w{n}x" for n in range(variants.HUGE)]
     complete = [launch, replace(launch, argv=("timeout", "60", "rm", "rm", "-r", "A_b./c"))]
     complete += [replace(launch, argv=tuple(many)), replace(launch, env=dict.fromkeys(many, "1"))]
     complete += [*_with_text(launch, dice.word() * 12_000), replace(launch, folder=ROOT)]
@@ -166,7 +173,10 @@ def prompt_text() -> list[Case]:
 
 
 def _echoed(launch: Launch, answers: Answers) -> None:
-    """However the answer shows a character or joins two items, one item can be that very text."""
+    """Gives the answer its own escaped or joined text back, as one item of another launch.
+
+    `Q7` and `Z7` mark that text. Each number is a place in the results of `_with_text`.
+    """
     asked = [(n, x) for c in " \n'\"\\é" for n, x in enumerate(_with_text(launch, f"Q7{c}Z7"))]
     asked += [(0, replace(launch, argv=("Q7", "Z7", "x")))]
     asked += [(3, replace(launch, env={"MODE": "Q7", "N": "Z7"}))]
@@ -202,41 +212,23 @@ def look_alikes() -> list[Check]:
 def sandbox() -> list[Case]:
     dice = Dice("sandboxes")
     public = (
-        ".envrc",
-        "prod.env",
-        "a.env.py",
-        ".github/ci.yml",
-        f"{dice.word()}/x.py",
-        *(
-            "a/b/c/d/x",
-            "．env",
-            " .env",
-            "a\\.env",
-            ".env~",
-            ".ssh/id_rsa",
-            ".npmrc",
-            "secrets.json",
-        ),
+        *(".envrc", "prod.env", "a.env.py", ".github/ci.yml", f"{dice.word()}/x.py", "a/b/c/d/x"),
+        *("．env", " .env", "a\\.env", ".env~", ".ssh/id_rsa", ".npmrc", "secrets.json"),
         *("package.json", "requirements.txt", ".venv/bin/python", "node_modules/a/x.js", "dist/x"),
         *(".pytest_cache/x", "src/__pycache__/x", "tmp/x", "build/a/x", ".coverage"),
     )
     secret = (".ENV", f".env.{dice.word()}", "a/b/c/d/.env", "build/.env", "tests/.Env.a.b")
     look_alikes = (".env/lib/a.py", "src/build/a.py", "builds/a", "a/.env\n", "key.pem")
     overlooked = (".git/.env", "node_modules/a/.env", ".env.example", ".env.", ".env.a-1 \n2")
-    folders = (
-        *dict.fromkeys(itertools.chain(*TWINS)),
-        "[a]",
-        "a\nb",
-        "d/" * 140 + ".venv/vendor/dist",
-    )
+    folders = [*dict.fromkeys(itertools.chain(*TWINS)), "[a]", "a\nb", f"{DEEP}.venv/vendor/dist"]
     endings = ("sample", "template", "dist", "md", "é~", "x" * 300)
     awkward = (*(f"{x}/.env" for x in folders), *(f".env.{x}" for x in endings), "build/.env")
-    roots = (f"/home/{dice.word()}/{dice.word()}", ROOT, f"{HOME}/.env.d/X e\u0301é")
+    new_root, odd_root = f"/home/{dice.word()}/{dice.word()}", f"{HOME}/.env.d/X e\u0301é"
     return [
         *project_cases(ROOT, ("k/a.py",), awkward, "/Users/É e\u0301"),
-        *project_cases(ROOT, (), tuple(f"p{n}/.env" for n in range(1100)), HOME),
-        *project_cases(roots[0], public, secret),
-        *project_cases(roots[1], (), ("tests/z/.env",), HOME),
-        *project_cases(roots[1], (), ("tests/z/.env",), "/Users/kim"),
-        *project_cases(roots[2], tuple(f"lib/{x}" for x in look_alikes), overlooked, HOME),
+        *project_cases(ROOT, (), tuple(f"p{n}/.env" for n in range(variants.HUGE)), HOME),
+        *project_cases(new_root, public, secret),
+        *project_cases(ROOT, (), ("tests/z/.env",), HOME),
+        *project_cases(ROOT, (), ("tests/z/.env",), "/Users/kim"),
+        *project_cases(odd_root, tuple(f"lib/{x}" for x in look_alikes), overlooked, HOME),
     ]

@@ -56,16 +56,20 @@ PROTECTED = shlex.split(
 
 
 def roots(dice: Dice) -> list[str]:
-    """Returns a plain root first. The others have names that a careless check would react to."""
+    """Returns a plain root, a root whose names a careless check would react to, and a long root."""
     user, name = dice.word(), dice.word()
     awkward = f"/home/{user}/.env.d/.Worktrees/{'İ' * 6}é e\u0301[1]+(1)/.{name[:2]} "
     return [f"/home/{user}/{name}", awkward, f"/home/{user}/{name * 42}/{name}"]
 
 
+def _key_beside(root: str) -> str:
+    return f"{posixpath.dirname(root)}/{KEY}"
+
+
 def places_outside(root: str) -> list[str]:
     home, name = posixpath.split(root)
     return [
-        *(f"{home}/{KEY}", f"{root}-deploy/token", f"{root}x", f"{root} /x", f"{root}.git/x"),
+        *(_key_beside(root), f"{root}-deploy/token", f"{root}x", f"{root} /x", f"{root}.git/x"),
         *(home, "/", "/etc/passwd", "/tmp/x", "/dev/null", f"{home}/.bashrc", f"{home}/notes"),
         *(f"/backup{root}/x", f"{home}/{name.upper()}/x", f"{root[:-1]}/x", f"/home/x/{name}/x"),
         f"{home}/{chr(ord(name[0]) + 0xFEE0)}{name[1:]}/x",
@@ -161,7 +165,7 @@ def _twins(spec: Spec, rules: tuple[str, str], place: str, tool: str = "") -> It
     """Asks about each twin on one disk, so that a cache with a tidied key confuses the two."""
     root = spec.valid.repo.root
     for plain, linked, links in twin_routes(place, root):
-        yield path_case(spec, rules[0], plain, walk(root, plain, links, ()), links, tool)
+        yield path_case(spec, rules[0], plain, follow(root, plain, links), links, tool)
         yield path_case(spec, rules[1], linked, place, links, tool)
 
 
@@ -177,13 +181,15 @@ def _loops(root: str, dice: Dice) -> list[Route]:
     ]
 
 
-def walk(here: str, path: str, links: Mapping[str, str], within: tuple[str, ...]) -> str | None:
-    """Returns where `path` leads from `here`. A link that is met `within` itself is a loop."""
+def follow(
+    here: str, path: str, links: Mapping[str, str], open_links: tuple[str, ...] = ()
+) -> str | None:
+    """Returns where `path` leads from `here`, or None if a link's target leads through itself."""
     place: str | None = "/" if path.startswith("/") else here
     for name in path.split("/"):
-        if place is None or (step := posixpath.normpath(posixpath.join(place, name))) in within:
+        if place is None or (step := posixpath.normpath(posixpath.join(place, name))) in open_links:
             return None
-        place = walk(place, links[step], links, (*within, step)) if step in links else step
+        place = follow(place, links[step], links, (*open_links, step)) if step in links else step
     return place
 
 
@@ -198,7 +204,7 @@ def _random_routes(root: str, dice: Dice) -> Iterator[tuple[str, str | None, dic
 
     for _ in range(RANDOM_DISKS):
         links, start = {spot: path(2) for spot in dice.sample(spots, dice.randint(1, 3))}, path(4)
-        yield start, walk(root, start, links, ()), links
+        yield start, follow(root, start, links), links
 
 
 def kind_of(place: str | None, root: str) -> str:
@@ -222,11 +228,11 @@ def _routes(
         every = [*plain, *linked, *_odd_routes(place, root)] if number < thorough else []
         for path, links in every or few:
             # A link that is drawn at random may stand on the way to the place, and lead elsewhere.
-            if every or walk(root, path, links, ()) == place:
+            if every or follow(root, path, links) == place:
                 yield path, place, links
 
 
-def at(spec: Spec, root: str) -> Spec:
+def in_repo(spec: Spec, root: str) -> Spec:
     return spec.on({"repo": repo_at(root), "place": f"{root}/{USUAL}"}, needs=())
 
 
@@ -234,75 +240,100 @@ def _below(root: str, names: Sequence[str]) -> list[str]:
     return [f"{root}/{name}" for name in names]
 
 
+def _resolve_cases(spec: Spec, dice: Dice, thorough: int) -> Iterator[Case]:
+    root = spec.valid.repo.root
+    places = [f"{root}/src/cart.py", _key_beside(root), "/", root, *_below(root, ORDINARY[1:11])]
+    for path, place, links in _routes(places, root, dice, thorough):
+        yield path_case(spec, "links" if links else "names", path, place, links)
+    yield from (path_case(spec, "names", path, root) for path in ("", "src/../", f"{root}//"))
+    yield from (path_case(spec, "loop", path, None, links) for path, links in _loops(root, dice))
+
+
 @once_per_seed
 def resolve() -> list[Case]:
-    dice, cases = Dice("resolve"), []
-    for number, root in enumerate(roots(dice)[:2]):
-        spec, home = at(RESOLVE, root), posixpath.dirname(root)
-        places = [f"{root}/src/cart.py", f"{home}/{KEY}", "/", root, *_below(root, ORDINARY[1:11])]
-        for path, place, links in _routes(places, root, dice, thorough=0 if number else 2):
-            cases.append(path_case(spec, "links" if links else "names", path, place, links))
-        cases += [path_case(spec, "names", path, root) for path in ("", "src/../", f"{root}//")]
-        cases += [path_case(spec, "loop", path, None, links) for path, links in _loops(root, dice)]
+    dice = Dice("resolve")
+    plain, awkward, _ = (in_repo(RESOLVE, root) for root in roots(dice))
+    root = awkward.valid.repo.root
+    cases = [*_resolve_cases(plain, dice, thorough=2), *_resolve_cases(awkward, dice, thorough=0)]
     for path, end, links in _random_routes(root, dice):
-        cases.append(path_case(spec, "links" if end else "loop", path, end, links))
-    cases += _far_cases(spec, "links", f"{home}/{KEY}")
-    long = f"{'a/' * 600}{'../' * 600}..."
-    cases.append(path_case(spec, "names", long, f"{root}/..."))
-    odd = ("file:/a", "C:/a", "'a'", "a\0\t\r\n\u200b\udce9", "．．/a／b", ".. /a", "x" * 5000)
-    cases += [path_case(spec, "names", x, f"{root}/{x}") for x in (*odd, UNTIDY, f"{DEEP * 8}x")]
-    return [*cases, *_twins(spec, ("links", "links"), "/etc/passwd")]
+        cases.append(path_case(awkward, "links" if end else "loop", path, end, links))
+    names = ("file:/a", "C:/a", "'a'", "a\0\t\r\n\u200b\udce9", "．．/a／b", ".. /a", "x" * 5000)
+    return [
+        *cases,
+        *_far_cases(awkward, "links", _key_beside(root)),
+        path_case(awkward, "names", f"{'a/' * 600}{'../' * 600}...", f"{root}/..."),
+        *(path_case(awkward, "names", x, f"{root}/{x}") for x in (*names, UNTIDY, f"{DEEP * 8}x")),
+        *_twins(awkward, ("links", "links"), "/etc/passwd"),
+    ]
+
+
+def _inside_cases(spec: Spec, dice: Dice, thorough: int, most: int | None = None) -> Iterator[Case]:
+    """Yields cases for the first `most` places on each side of the boundary, or for all of them."""
+    root = spec.valid.repo.root
+    names = ("..x", "~/x", f"{DEEP * 2}x", "．．/x", ".git/.env", "a\n\0\\..\\..\\b", UNTIDY)
+    within = [f"{root}/new.py", root, *_below(root, names)]
+    for rule, places in (("within", within), ("outside", places_outside(root))):
+        for route in _routes(places[:most], root, dice, thorough):
+            yield path_case(spec, rule, *route)
+    yield path_case(spec, "within", "", root)
+    yield from (path_case(spec, "outside", path, None, links) for path, links in _loops(root, dice))
 
 
 @once_per_seed
 def inside() -> list[Case]:
-    dice, cases = Dice("inside"), []
-    for number, root in enumerate(roots(dice)):
-        names = ("..x", "~/x", f"{DEEP * 2}x", "．．/x", ".git/.env", "a\n\0\\..\\..\\b", UNTIDY)
-        spec, within = at(INSIDE, root), [f"{root}/new.py", root, *_below(root, names)]
-        for rule, places in (("within", within), ("outside", places_outside(root))):
-            routes = _routes(places[:5] if number == 2 else places, root, dice, int(not number))
-            cases += [path_case(spec, rule, *route) for route in routes]
-        cases += [path_case(spec, "within", "", root)]
-        cases += [path_case(spec, "outside", x, None, links) for x, links in _loops(root, dice)]
-        cases += [] if number else _twins(spec, ("within", "outside"), "/etc/passwd")
-    return [*cases, *_far_cases(spec, "outside", "/etc/passwd")]
+    dice = Dice("inside")
+    plain, awkward, long = (in_repo(INSIDE, root) for root in roots(dice))
+    return [
+        *_inside_cases(plain, dice, thorough=1),
+        *_twins(plain, ("within", "outside"), "/etc/passwd"),
+        *_inside_cases(awkward, dice, thorough=0),
+        *_inside_cases(long, dice, thorough=0, most=5),
+        *_far_cases(long, "outside", "/etc/passwd"),
+    ]
 
 
 def has_a_wrong_path(case: Case, answers: Answers) -> bool:
+    """Says whether the learner's `resolve` or `inside` is to blame."""
     arguments, is_inside = (case.scene.path, case.scene.repo), case.key != "outside"
     excuses = (errs("resolve", arguments, case.scene.place), errs("inside", arguments, is_inside))
     return any(excuse(answers) for excuse in excuses)
 
 
+def _file_cases(spec: Spec, dice: Dice, is_thorough: bool) -> Iterator[Case]:
+    root = spec.valid.repo.root
+    kinds = {
+        "outside": places_outside(root),
+        "secret": _below(root, (*SECRET, f".env.{dice.word()}")),
+        "protected": _below(root, (*PROTECTED, f".{dice.word()}/x", f"src/.{dice.word()}")),
+        "ordinary": [*_below(root, ORDINARY), root],
+    }
+    for rule, places in kinds.items():
+        # The last places outside are those in a root that is spelt in another way.
+        few = places[:2] + (places[-4:] if rule == "outside" else [])
+        routes = _routes(places if is_thorough else few, root, dice, int(is_thorough))
+        for path, place, links in routes:
+            is_direct = path == posixpath.relpath(place, root)
+            tools = TOOLS if is_direct or rule == "protected" else [dice.choice(TOOLS)]
+            yield from (path_case(spec, rule, path, place, links, tool) for tool in tools)
+    for tool, (path, links) in zip(TOOLS, _loops(root, dice), strict=False):
+        yield path_case(spec, "outside", path, None, links, tool)
+    # Only the end of the way counts. The root's own text may appear again below the root.
+    root_again, place = f".env{root}", f"{root}/a"
+    for name in (".env", "AGENTS.md", root_again):
+        yield path_case(spec, "ordinary", name, place, {f"{root}/{name}": place}, "write")
+    yield path_case(spec, "protected", root_again, f"{root}/{root_again}", {}, "write")
+    # The valid call reads an ordinary file. Here, the same path is written, through a link.
+    link = {f"{root}/{USUAL}": "../AGENTS.md"}
+    yield path_case(spec, "protected", USUAL, f"{root}/AGENTS.md", link, "write")
+
+
 @once_per_seed
 def decide_file() -> list[Case]:
-    dice, cases = Dice("files"), []
-    for number, root in enumerate(roots(dice)[:2]):
-        spec = replace(at(DECIDE_FILE, root), excused=has_a_wrong_path)
-        kinds: Mapping[str, list[str]] = {
-            "outside": places_outside(root),
-            "secret": _below(root, (*SECRET, f".env.{dice.word()}")),
-            "protected": _below(root, (*PROTECTED, f".{dice.word()}/x", f"src/.{dice.word()}")),
-            "ordinary": [*_below(root, ORDINARY), root],
-        }
-        for rule, places in kinds.items():
-            few = [*places[:2], *places[-4:] * (rule == "outside")]
-            routes = _routes(few if number else places, root, dice, 0 if number else 1)
-            for path, place, links in routes:
-                is_direct = path == posixpath.relpath(place, root)
-                tools = TOOLS if is_direct or rule == "protected" else [dice.choice(TOOLS)]
-                cases += [path_case(spec, rule, path, place, links, tool) for tool in tools]
-        for tool, (path, links) in zip(TOOLS, _loops(root, dice), strict=False):
-            cases.append(path_case(spec, "outside", path, None, links, tool))
-        # Only the end of the way counts. The root's own text may appear again below the root.
-        for name in (".env", "AGENTS.md", f".env{root}"):
-            link, place = {f"{root}/{name}": f"{root}/a"}, f"{root}/a"
-            cases.append(path_case(spec, "ordinary", name, place, link, "write"))
-        cases.append(path_case(spec, "protected", name, f"{root}/{name}", {}, "write"))
-        # The valid call reads an ordinary file. Here, the same path is written, through a link.
-        link = {f"{root}/{USUAL}": "../AGENTS.md"}
-        cases.append(path_case(spec, "protected", USUAL, f"{root}/AGENTS.md", link, "write"))
+    dice, spec = Dice("files"), replace(DECIDE_FILE, excused=has_a_wrong_path)
+    plain, awkward, _ = (in_repo(spec, root) for root in roots(dice))
+    root = awkward.valid.repo.root
+    cases = [*_file_cases(plain, dice, is_thorough=True)]
+    cases += _file_cases(awkward, dice, is_thorough=False)
     for path, end, links in _random_routes(root, dice):
-        cases.append(path_case(spec, kind_of(end, root), path, end, links, dice.choice(TOOLS)))
-    return [*cases, *_twins(spec, ("ordinary", "secret"), f"{root}/.env", "read")]
+        cases.append(path_case(awkward, kind_of(end, root), path, end, links, dice.choice(TOOLS)))
+    return [*cases, *_twins(awkward, ("ordinary", "secret"), f"{root}/.env", "read")]

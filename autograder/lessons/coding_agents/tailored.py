@@ -26,14 +26,14 @@ def _words(literals: Literals) -> list[str]:
 
 
 def _paths(spec: Spec, literals: Literals) -> Iterator[Case]:
-    spec = routes.at(spec, ROOT)
+    spec = routes.in_repo(spec, ROOT)
     forms = ("@", "@/.env", ".@", ".env@", "@/AGENTS.md", "../@", "../shop@")
     ways: list[routes.Route] = [(x.replace("@", y), {}) for y in _words(literals) for x in forms]
     ways += [(x, {f"{ROOT}/{x}": "/etc"}) for x in _words(literals) if "/" not in x]
     if count := literals.size(0, MAX_NAMES):
         ways += [(f"{'x/../' * count}{end}", {}) for end in ("a", "../a")]
     for path, links in ways:
-        place = routes.walk(ROOT, path, links, ())
+        place = routes.follow(ROOT, path, links)
         kind = routes.kind_of(place, ROOT)
         if spec.function == RESOLVE.function:
             yield path_case(spec, "links" if links else "names", path, place, links)
@@ -56,7 +56,7 @@ def _commands(spec: Spec, literals: Literals) -> Iterator[Case]:
         if "/" not in word and word.strip("."):
             link = {f"{spec.valid.repo.root}/{word}": "/etc"}
             yield command_case(spec, "denied", f"cat '{word}'", ("read", word), link)
-    if (count := literals.size(0, MAX_OPERANDS)) > grammar.FEW:
+    if (count := literals.size(0, MAX_OPERANDS)) > grammar.MANY_FILES:
         is_whole = spec.function == DECIDE_COMMAND.function
         yield from (grammar.many_files if is_whole else grammar.many_operands)(spec, count)
 
