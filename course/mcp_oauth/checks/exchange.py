@@ -39,7 +39,8 @@ class Want:
     def __str__(self) -> str:
         agent = f" through {shown(self.client)}" * bool(self.client)
         agent += f", after sign-in {self.sign_in}," * (self.sign_in > 1)
-        issuer = {"": "", "down": " The issuer is down."}.get(self.trouble, " The issuer refuses.")
+        refusal = f" The issuer refuses with the error {shown(self.trouble)}."
+        issuer = {"": "", "down": " The issuer is down."}.get(self.trouble, refusal)
         issuer += f" A new token lasts {self.lifetime} seconds." * bool(self.lifetime)
         issuer += f" The caller's token lasts {self.session} seconds." * bool(self.session)
         return (
@@ -48,42 +49,29 @@ class Want:
         )
 
 
-def _judge(want: Want, caller: Caller, token: str | None, world: World, reply: object) -> None:
+def _judge(want: Want, caller: Caller, token: str | None, world: World, error: str) -> None:
+    """Raises Broken if `token` is wrong for `want`. `error` is from the issuer's last reply."""
     require(token != caller.token, "a new token, or None", "the caller's own token", PASSES_ON)
     if want.scope not in want.held:
-        return require(token is None, "None", "a token", UNSCOPED)
-    if want.trouble and token is None:
-        return None
-    refused = f" The issuer said {shown(reply)}." if "error" in str(reply)[:8] else ""
-    claims = world.issuer.issued.get(token or "")
-    require(claims, "None" if want.trouble else "a token", f"{shown(token)}.{refused}".rstrip("."))
-    assert claims
-    require(
-        claims["aud"] == world.settings.api,
-        "a token for the API",
-        f"a token for {claims['aud']}",
-        PASSES_ON,
-    )
-    _is_for(claims, caller)
-    require(
-        claims["scope"] == want.scope,
-        f"scope {shown(want.scope)}",
-        shown(claims["scope"]),
-        UNSCOPED,
-    )
-    return require(world.now < claims["exp"], "a token that is still valid", "an expired token")
+        require(token is None, "None", "a token", UNSCOPED)
+    elif claims := world.issuer.issued.get(token or ""):
+        _require_right_claims(claims, want, caller, world)
+    elif token is not None or not want.trouble:
+        refused = f". The issuer replied with the error {shown(error)}" if error else ""
+        raise Broken("None" if want.trouble else "a token", shown(token) + refused)
 
 
-def _is_for(claims: Claims, caller: Caller) -> None:
-    user, client = claims["sub"], claims["act"]["act"]["sub"]
-    require(
-        user == caller.user,
-        f"a token for {shown(caller.user)}",
-        f"a token for {shown(user)}",
-        OTHERS,
-    )
-    wanted = f"a token for the client {shown(caller.client)}"
-    require(client == caller.client, wanted, f"a token for the client {shown(client)}", OTHERS)
+def _require_right_claims(claims: Claims, want: Want, caller: Caller, world: World) -> None:
+    _require_claim("audience", world.settings.api, claims["aud"], PASSES_ON)
+    _require_claim("user", caller.user, claims["sub"], OTHERS)
+    _require_claim("client", caller.client, claims["act"]["act"]["sub"], OTHERS)
+    _require_claim("scope", want.scope, claims["scope"], UNSCOPED)
+    require(world.now < claims["exp"], "a token that is still valid", "an expired token")
+
+
+def _require_claim(name: str, wanted: str, found: str, finding: str) -> None:
+    expected, yours = (f"a token whose {name} is {shown(x)}" for x in (wanted, found))
+    require(found == wanted, expected, yours, finding)
 
 
 def _failure(
@@ -104,7 +92,8 @@ def _failure(
         is_repeat = expiries.get((caller, want.scope), 0) > world.now + 30
         try:
             token = answers.call("upstream_token", *arguments, returns=str | None)
-            _judge(want, caller, token, world, endpoint.replies[-1] if endpoint.replies else "")
+            error = endpoint.replies[-1].get("error", "") if endpoint.replies else ""
+            _judge(want, caller, token, world, error)
             if is_repeat and must_reuse:
                 require(not endpoint.replies, "the cached token", "another exchange")
                 require(token, "the cached token", "None")

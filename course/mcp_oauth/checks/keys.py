@@ -26,7 +26,10 @@ class Moment:
 
 @dataclass(frozen=True)
 class Lookup:
-    """`in_hand` is the key of that `kid` in the last set fetched, and `age` is that set's."""
+    """One call of `key_for`, and what the answer knew after it.
+
+    `in_hand` is the key with that `kid` in the last set that it fetched. `age` is that set's age.
+    """
 
     moment: Moment
     returned: object
@@ -116,16 +119,17 @@ RULES = {"found": _found, "retired": _retired, "pace": _pace, "outage": _outage}
 
 
 def over_time(case: str, moments: Sequence[Moment], start: int) -> list[Check]:
+    share = len(moments) // len(RULES)
     lookups = once_per_run(lambda answers: look_up(answers, moments, start))
 
     def check(rule: str, judge: Callable[[Sequence[Lookup]], None]) -> Check:
-        return Check(f"key_for.{rule}", case, lambda a: judge(lookups(a)), cases=len(moments) // 4)
+        return Check(f"key_for.{rule}", case, lambda a: judge(lookups(a)), cases=share)
 
     return list(itertools.starmap(check, RULES.items()))
 
 
 def stories(old: Jwk, new: Jwk) -> dict[str, list[Moment]]:
-    """By what happens in them."""
+    """Returns the visible stories, each under a sentence that tells it."""
     a, b = old["kid"], new["kid"]
     return {
         "At second 10 the issuer adds a key, and at 100 it retires the old one.": [

@@ -62,13 +62,17 @@ def _with_pins(scene: Scene, answers: Answers) -> Scene:
     return scene.but({"pins": known[key]})
 
 
+@functools.lru_cache(maxsize=2000)
+def _wanted(case: Case) -> list[str]:
+    return kept(case.scene)
+
+
 def _judge(case: Case, yours: list[str]) -> None:
     if sorted(yours) != (wanted := _wanted(case)):
         findings = (CHANGED,) * bool({*yours} - {*wanted})
         raise Broken(shown(wanted), shown(sorted(yours)), findings)
 
 
-_wanted = functools.lru_cache(maxsize=2000)(lambda case: kept(case.scene))
 _known_pins = once_per_run(lambda answers: dict[str, list[str]]())
 PINS = Spec(
     "still_approved",

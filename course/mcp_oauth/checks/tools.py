@@ -15,7 +15,8 @@ from course.stops import Broken, NoAnswer, Runaway, require
 
 NEW_TEXT = "Moved to Leeds"
 OWN_TOKEN = "(the caller's token)"  # In a scene, it stands for the token itself.
-PASTED = "Xq7Zk9 (another user's token)"  # So does this, after its first word.
+MARK = "Xq7Zk9"  # starts each text that must not be logged
+PASTED = f"{MARK} (another user's token)"  # In a scene, it stands for the mark and that token.
 NEVER = 10**6  # requests: more than any call makes
 
 
@@ -39,13 +40,13 @@ def _require_secrecy(scene: Scene, outcome: Outcome) -> None:
     lines, result = outcome.log.lines, outcome.result
     said = result.yours if isinstance(result, NoAnswer) else repr(result)
     for where, text in (("the log", " ".join(lines)), ("the result", said)):
-        leaks = any(holds_token(text, token) for token in outcome.tokens)
+        leaks = any(_holds_token(text, token) for token in outcome.tokens)
         require(not leaks, f"no token in {where}", f"there is a token: {text[:60]}…", PASSES_ON)
     is_logged = isinstance(result, NoAnswer) or any(scene.tool in line for line in lines)
     require(is_logged, f"a log line with `{scene.tool}`", f"the log has {shown(lines)}")
 
 
-def holds_token(text: str, token: str) -> bool:
+def _holds_token(text: str, token: str) -> bool:
     """Returns whether `text` has the token, or its start. A long message may be cut short."""
     header, claims, signature = token.split(".")
     return signature[:40] in text or f"{header}.{claims[:40]}" in text
@@ -80,10 +81,8 @@ def _require_effects(case: Case, result: Result, api: RecordsApi) -> None:
         result = Result(sorted(result.value), result.error)
     has_failed = len(api.requests) > scene.works_for or scene.withheld
     has_failed = has_failed or any(x.startswith(scene.failing) for x, _ in api.requests)
-    is_foreign, may_skip = (
-        "owner" in case.broken,
-        scene.withheld == WRITE and _needs_no_write(scene),
-    )
+    is_foreign = "owner" in case.broken
+    may_skip = scene.withheld == WRITE and _needs_no_write(scene)
     if has_failed and result == UNAVAILABLE and not is_foreign:
         return
     wanted = {record.id: record for record in scene.records}
@@ -107,9 +106,9 @@ def _require_effects(case: Case, result: Result, api: RecordsApi) -> None:
 def _judge(case: Case, outcome: Outcome) -> None:
     if case.key == "data":
         log = " ".join(outcome.log.lines)
-        leaks = any(holds_token(log, token) for token in outcome.tokens[:2])
+        leaks = any(_holds_token(log, token) for token in outcome.tokens[:2])
         require(not leaks, "no token in the log", "the token is in the log", PASSES_ON)
-        return require(PASTED[:6] not in log, "none of that text in the log", shown(log))
+        return require(MARK not in log, "no argument and no record's text in the log", shown(log))
     if case.key == "secret":
         return _require_secrecy(case.scene, outcome)
     try:
@@ -147,7 +146,7 @@ def specs(world: World) -> list[Spec]:
         caller = caller_of(scene.user, *NEEDS[scene.tool])
         usable = {x: token_of(scene.user, x) for x in caller.scopes - {scene.withheld}}
         others = caller_of(world.cast.his.owner).token
-        real = {OWN_TOKEN: caller.token, PASTED: f"{PASTED[:6]} {others}"}
+        real = {OWN_TOKEN: caller.token, PASTED: f"{MARK} {others}"}
         args = {name: real.get(x, x) for name, x in scene.args.items()}
         records = (
             Record(real.get(x.id, x.id), x.owner, real.get(x.text, x.text))

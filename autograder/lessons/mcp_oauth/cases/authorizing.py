@@ -7,8 +7,9 @@ from dataclasses import replace
 from autograder.catalog.seed import Dice, once_per_seed
 from autograder.lessons.deriving import derive
 from autograder.lessons.literals import Literals
-from autograder.lessons.mcp_oauth.cases.cast import fresh_cast, is_scope, subsets
+from autograder.lessons.mcp_oauth.cases.cast import fresh_cast, is_scope
 from autograder.lessons.relations import HOPEFUL_FIELDS, Relation, free, holds
+from autograder.lessons.spellings import subsets
 from autograder.lessons.variants import (
     GRAND_NAMES,
     HUGE,
@@ -27,7 +28,7 @@ from course.mcp_oauth.records import NEEDS, READ, WRITE, Record
 from course.mcp_oauth.world.story import Cast, World
 
 _BLIPS: list[Changes] = [{"works_for": n, "fails_for": 1} for n in range(3)]  # One request fails.
-_MARKED = [f"{tools.PASTED[:6]} {x}" for x in "ab"]  # texts that the checks find in a log
+_MARKED = [f"{tools.MARK} {x}" for x in "ab"]  # texts that the checks find in a log
 
 
 def _has_scopes(scene: Scene) -> bool:
@@ -48,9 +49,9 @@ def _scopes(scope: str) -> Iterator[Changes]:
 
 
 def _every_need(scope: str) -> Iterator[Changes]:
-    """A tool needs one, two or three scopes. The caller has each set of them, or is missing."""
+    """Yields tools that need one to three scopes, with each set of those scopes or no caller."""
     scopes = (READ, WRITE, scope)
-    callers: list[Changes] = [{"caller.scopes": held} for held in subsets(*scopes)]
+    callers: list[Changes] = [{"caller.scopes": frozenset(x)} for x in subsets(scopes)]
     callers += [{"has_caller": False, "sent_token": sent} for sent in (True, False)]
     lists = [x for size in (1, 2) for x in itertools.permutations(scopes, size)]
     calls: list[Changes] = [{"settings.needs.read_record": x} for x in (*lists, scopes)]
@@ -94,7 +95,7 @@ def challenge() -> list[Case]:
 
 
 def tailored_scopes(literals: Literals) -> Iterator[Case]:
-    """No word of the learner's code, as a scope or in one, stands for another scope."""
+    """Yields callers whose scope differs from the needed one by a word of the learner's code."""
     for needed, held in literals.pairs(WRITE):
         if needed != held and is_scope(needed) and is_scope(held):
             changes = {"settings.needs.read_record": (needed,), "caller.scopes": frozenset({held})}
@@ -104,6 +105,10 @@ def tailored_scopes(literals: Literals) -> Iterator[Case]:
 def _owns_all(scene: Scene) -> bool:
     own = {record.id for record in scene.records if record.owner == scene.user}
     return all(scene.args[name] in own for name in scene.args.keys() & {"id", "source", "target"})
+
+
+def _is_up(scene: Scene) -> bool:
+    return scene.works_for == tools.NEVER and not (scene.withheld or scene.failing)
 
 
 def _namesakes(spec: Spec, place: int) -> Iterator[Changes]:
@@ -121,14 +126,14 @@ def _namesakes(spec: Spec, place: int) -> Iterator[Changes]:
             }
 
 
-def _owners(spec: Spec, cast: Cast) -> Iterator[Relation]:
-    """Each record that the call names is the user's."""
-    other = cast.his
+def _owners(spec: Spec, client: str) -> Iterator[Relation]:
+    """Yields a relation for each record that the call names: that record is the user's."""
+    other = spec.valid.records[2]
     added = {**HOPEFUL_FIELDS, **dict.fromkeys(("owner", "user", "as_user"), other.owner)}
     for place, path in enumerate(tools.id_paths(spec) or [""]):
         record, id_ = f"records.{place}", spec.valid.records[place].id
         theirs = {f"{record}.owner": other.owner}
-        tries: list[Changes] = [{f"{record}.owner": cast.agent}]
+        tries: list[Changes] = [{f"{record}.owner": client}]
         tries += [{**theirs, "args": spec.valid.args | {k: str(x) for k, x in added.items()}}]
         if path:  # One record must not be checked, and another used.
             alike = (*unlike(id_)[:8], f"%{ord(id_[0]):x}{id_[1:]}")
@@ -168,7 +173,7 @@ def _particulars(spec: Spec) -> list[Changes]:
 
 
 def _listings(spec: Spec) -> Iterator[Changes]:
-    """The hits of a search have one text, and each short sequence of owners."""
+    """Yields searches whose hits have the same text, and each short sequence of owners."""
     owners = [record.owner for record in spec.valid.records[1:]]
     for size in (1, 2, 3):
         for each in itertools.product(owners, repeat=size):
@@ -177,7 +182,10 @@ def _listings(spec: Spec) -> Iterator[Changes]:
 
 
 def _namings(spec: Spec) -> Iterator[Changes]:
-    """Each id names an own record, another user's or none. The texts are equal, or one is empty."""
+    """Yields calls in which each id names the user's record, another user's record, or no record.
+
+    The records' texts are equal, or some of them are empty.
+    """
     paths, ids = tools.id_paths(spec), [record.id for record in spec.valid.records]
     choices = [(ids[0], ids[2], "absent"), (*ids, "absent")]  # for the first id, and the second
     for named in itertools.product(*choices[: len(paths)]):
@@ -191,7 +199,7 @@ def _namings(spec: Spec) -> Iterator[Changes]:
 
 
 def _troubles(spec: Spec) -> Iterator[Changes]:
-    """Two requests fail, or one method always fails, or a token is missing, with each owner."""
+    """Yields calls in which two requests fail, one method always fails, or a token is missing."""
     records, paths = spec.valid.records, tools.id_paths(spec)
     by_scope = {READ: "read", WRITE: "write"}
     methods = ["owner", *(by_scope[x] for x in NEEDS[spec.valid.tool])] if paths else ["search"]
@@ -207,18 +215,21 @@ def _troubles(spec: Spec) -> Iterator[Changes]:
 
 
 def _scored(case: Case) -> Case:
-    """A search is scored under `owner` if it could find another user's record."""
+    """Chooses a case's rule. A search that could find another user's record is under `owner`."""
     scene = case.scene
     could_leak = scene.tool == "search_records" and {x.owner for x in scene.records} - {scene.user}
     is_owner = "owner" in case.broken or (could_leak and not case.broken)
     return replace(case, key="owner" if is_owner else (*case.broken, "honest")[0])
 
 
+def _cast() -> Cast:
+    cast = fresh_cast(Dice("errands"))
+    return replace(cast, hers=replace(cast.hers, owner=f"{cast.hers.owner}@a.example"))
+
+
 @once_per_seed
 def _tool_specs() -> list[Spec]:
-    cast = fresh_cast(Dice("errands"))
-    hers = replace(cast.hers, owner=f"{cast.hers.owner}@a.example")
-    return tools.specs(World(replace(cast, hers=hers)))
+    return tools.specs(World(_cast()))
 
 
 def tailored_records(literals: Literals) -> Iterator[Case]:
@@ -231,31 +242,36 @@ def tailored_records(literals: Literals) -> Iterator[Case]:
                 yield spec.allowed("honest", dict.fromkeys(own, text))
 
 
+def _pasted_tokens(spec: Spec) -> Iterator[Changes]:
+    """Yields calls with a token in every text at once, so that one call tries each branch."""
+    stranger = spec.valid.records[2].owner
+    pasted = {f"records.{n}.text": tools.PASTED for n in range(3)}
+    pasted |= {f"args.{x}": tools.PASTED for x in spec.valid.args if x in ("word", "text")}
+    branches: list[Changes] = [{}, *tools.outages(spec, 3).values()]
+    branches += [{"records": ()}, *({f"records.{n}.owner": stranger} for n in (0, 1))]
+    for n, path in enumerate(tools.id_paths(spec)):
+        named = {f"records.{n}.id": tools.PASTED, path: tools.PASTED}
+        branches += [named, {path: tools.PASTED}, named | {"works_for": 0}]
+        branches += [named | {_text_path(spec): "x" * size} for size in (0, 70_000)]
+        branches += [named | {f"records.{n}.owner": stranger}]
+    return ({**pasted, **branch} for branch in branches)
+
+
 @once_per_seed
 def run_tool() -> list[Case]:
-    cast, cases = fresh_cast(Dice("errands")), list[Case]()
+    cases = list[Case]()
     for spec in _tool_specs():
         outages = tools.outages(spec, 4)
         outages |= {f"Only request {n + 1} to the API fails.": x for n, x in enumerate(_BLIPS)}
-        mixed = [*(_namings if tools.id_paths(spec) else _listings)(spec), *_troubles(spec)]
+        named = _namings(spec) if tools.id_paths(spec) else _listings(spec)
+        mixed = [*named, *_troubles(spec)]
         derived = derive(
             spec,
-            *_owners(spec, cast),
+            *_owners(spec, _cast().agent),
             holds("owner", _owns_all, [*_particulars(spec), *mixed], paired=0),
-            holds("down", lambda s: s.works_for > 9 and not (s.withheld or s.failing), outages),
+            holds("down", _is_up, outages),
         )
         cases += map(_scored, derived)
         cases += (replace(case, key="secret") for case in derived if "user" not in case.changes)
-        # The text is in every place at once, so one call tries each branch of the tool.
-        pasted = {f"records.{n}.text": tools.PASTED for n in range(3)}
-        pasted |= {f"args.{x}": tools.PASTED for x in spec.valid.args if x in ("word", "text")}
-        troubles: list[Changes] = [{}, *tools.outages(spec, 3).values()]
-        troubles += [{"records": ()}, *({f"records.{n}.owner": cast.his.owner} for n in (0, 1))]
-        for n, path in enumerate(tools.id_paths(spec)):
-            named = {f"records.{n}.id": tools.PASTED, path: tools.PASTED}
-            troubles += [named, {path: tools.PASTED}, named | {"works_for": 0}]
-            troubles += [named | {_text_path(spec): "x" * size} for size in (0, 70_000)]
-            troubles += [named | {f"records.{n}.owner": cast.his.owner}]
-        cases += (spec.allowed("data", {**pasted, **trouble}) for trouble in troubles)
-        cases += (spec.allowed("data", changes) for changes in mixed)
+        cases += (spec.allowed("data", changes) for changes in (*_pasted_tokens(spec), *mixed))
     return cases

@@ -1,6 +1,4 @@
-"""Fresh people, records, URLs and keys, and helpers for scopes."""
-
-import itertools
+"""Fresh people, records, URLs and keys, and the form of a scope."""
 
 from autograder.catalog.seed import Dice
 from course.mcp_oauth.records import NEEDS, Record, Settings
@@ -10,11 +8,6 @@ from course.mcp_oauth.world.story import SETTINGS, Cast
 def is_scope(text: str) -> bool:
     """Returns whether RFC 6749 allows this scope, which has no space, quote or backslash."""
     return bool(text) and all("!" <= c <= "~" and c not in '"\\' for c in text)
-
-
-def subsets(*scopes: str) -> list[frozenset[str]]:
-    sizes = range(len(scopes) + 1)
-    return [frozenset(x) for size in sizes for x in itertools.combinations(scopes, size)]
 
 
 def fresh_cast(dice: Dice) -> Cast:

@@ -7,6 +7,7 @@ from dataclasses import replace
 from autograder.catalog.seed import Dice
 from autograder.lessons.literals import Literals, from_literals
 from autograder.lessons.mcp_oauth.cases.cast import fresh_cast, is_scope
+from autograder.lessons.tailoring import MAX_REPEATS
 from autograder.lessons.variants import family, seams, unlike, very_long
 from course.checking.checks import Check
 from course.mcp_oauth.checks.exchange import Want, in_a_row
@@ -24,7 +25,7 @@ def _neighbours(want: Want, name: str) -> list[Want]:
 
 
 def _walk(callers: list[Want], dice: Dice) -> Iterator[Want]:
-    """The callers come back again and again, as their tokens expire and the issuer fails."""
+    """Yields random requests of the callers, while their tokens expire and the issuer fails."""
     time = 0
     for _ in range(30):
         time += dice.choice((0, 0, 1, 29, 30, 31))
@@ -33,7 +34,7 @@ def _walk(callers: list[Want], dice: Dice) -> Iterator[Want]:
 
 
 def _over_time(first: Want, name: str, dice: Dice) -> Iterator[Story]:
-    """Unless a request says otherwise, its new token is valid for 120 seconds."""
+    """Yields stories in which tokens expire. A new token usually lasts 120 seconds."""
     others, user = _neighbours(first, name), first.user
     for rule in ("reuse", "down"):
         yield rule, list(_walk([first, first, *dice.sample(others, 3)], dice))
@@ -89,7 +90,7 @@ def _tailored(user: str, scope: str, literals: Literals) -> Iterator[Story]:
         yield "narrow", [Want(user, x, held=scopes) for x in scopes]
         yield "held", [Want(user, scope, held=(x,)) for x in scopes]
         yield "down", [Want(user, trouble=word), Want(user)]
-    if count := literals.size(0, 130):
+    if count := literals.size(0, MAX_REPEATS):
         yield "reuse", [Want(user, sign_in=n) for n in (*range(1, count), 1)]
         yield "reuse", [Want(f"{user}{n}") for n in (*range(1, count), 1)]
         yield "down", [*[Want(user, trouble=x) for x in _TROUBLES] * count, Want(user)]

@@ -11,6 +11,7 @@ from autograder.lessons.deriving import derive
 from autograder.lessons.mcp_oauth.cases.cast import fresh_cast
 from autograder.lessons.relations import Relation, holds
 from autograder.lessons.variants import near_misses, unlike, very_long
+from course.checking.cases import shown
 from course.checking.specs import ABSENT, Case, Changes, Scene, Spec
 from course.mcp_oauth.checks.tokens import STRANGER, profile_spec, verify_spec
 from course.mcp_oauth.profiles import ACCESS_TYPES, MAX_LEEWAY, PROFILES, Profile
@@ -43,9 +44,7 @@ def _forms(profile: Profile) -> Iterator[Changes]:
     yield {"header.alg": "RS512", "key_alg": "RS512", "settings.profile.algorithms": ("RS512",)}
     yield {"header.typ": f"application/{profile.types[0]}"}
     yield from ({"header.typ": x} for x in (*profile.types, *ACCESS_TYPES, "JWT", "id+jwt", ABSENT))
-    yield from (
-        {f"settings.profile.{x}": y} for x, y in (("algorithms", ("ES512",)), ("types", ()))
-    )
+    yield from ({"settings.profile.algorithms": ("ES512",)}, {"settings.profile.types": ()})
     yield from ({f"settings.profile.{x}_claim": "jti"} for x in ("user", "client"))
     # Each usual claim has another value, which the verifier must not fall back on.
     usual = {"sub": "x", "client_id": "x", "azp": "x", "scope": WRITE, "scp": WRITE}
@@ -92,18 +91,14 @@ def _mixed(world: World, profile: Profile, dice: Dice) -> Iterator[Case]:
     """Yields tokens that are unusual in many harmless ways at once. Half have one fault too."""
     spec, now, settings = profile_spec(world, profile), world.now, world.settings
     scope, required = profile.scope_claim, [*profile.required_claims.items()]
+    url = settings.resource
     for n in range(48):
         leeway = dice.choice((0, profile.leeway, profile.leeway))
         options: dict[str, Sequence[object]] = {
             "settings.profile.required_claims": [dict(dice.sample(required, len(required)))],
             "header.typ": profile.types,
             "jwk_has_alg": (True, False),
-            "claims.aud": (
-                settings.resource,
-                [settings.resource],
-                [settings.resource, "x"],
-                ["x", settings.resource],
-            ),
+            "claims.aud": (url, [url], [url, "x"], ["x", url]),
             "claims.nbf": (ABSENT, now - 600, now + leeway),
             "claims.exp": (now + 600, now - leeway + 1),
             f"claims.{scope}": ("", f"{READ} x", [], [f"x {WRITE}"], [READ, f"x {WRITE}"]),
@@ -120,29 +115,37 @@ def _mixed(world: World, profile: Profile, dice: Dice) -> Iterator[Case]:
             ("audience", {"claims.aud": ["x", settings.api]}),
             ("issuer", {"claims.iss": settings.api}),
         ]
-        changes = {"settings.profile.leeway": leeway} | {
-            x: dice.choice(y) for x, y in options.items()
-        }
-        rule, fault = faults[n // 2 % len(faults)]
-        yield (
-            spec.refused(rule, {**changes, **fault}) if n % 2 else spec.allowed("profile", changes)
-        )
+        changes = {path: dice.choice(values) for path, values in options.items()}
+        changes["settings.profile.leeway"] = leeway
+        if n % 2:
+            rule, fault = faults[n // 2 % len(faults)]
+            yield spec.refused(rule, {**changes, **fault})
+        else:
+            yield spec.allowed("profile", changes)
 
 
 def _other_names(spec: Spec, text: str) -> Iterator[Case]:
     """Yields tokens in which a required claim has nearly the right name, or the right value."""
-    profile, claims = spec.valid.settings.profile, spec.valid.claims
+    profile = spec.valid.settings.profile
     for own, given in (*near_misses(text), very_long(text)):
+        claims = {name: value for name, value in spec.valid.claims.items() if name != own}
         pairs: list[tuple[Changes, Changes]] = [({"x": own}, {"x": given})]
-        pairs += [({own or "x": None}, {given: "x"})] * (text in (own, given) or len(own) > 255)
+        if text in (own, given) or len(own) > 255:
+            pairs.append(({own or "x": None}, {given: "x"}))
         for required, sent in pairs:
-            changes = {"settings.profile.required_claims": {profile.scope_claim: None, **required}}
-            rest = {name: value for name, value in claims.items() if name != own}
-            yield spec.refused("required", {**changes, "claims": {**rest, **sent}})
+            changes = {
+                "settings.profile.required_claims": {profile.scope_claim: None, **required},
+                "claims": {**claims, **sent},
+            }
+            note = (
+                f"`required_claims` has only `{profile.scope_claim}` and {shown(required)}. "
+                f"In place of that last claim, the token has {shown(sent)}."
+            )
+            yield spec.refused("required", changes, note)
 
 
 def _replaced_keys(spec: Spec) -> Iterator[Case]:
-    """For each kind of key, the issuer puts another key under the same `kid`."""
+    """Yields a token for each kind of key, and again after another key has taken its `kid`."""
     for alg in ("RS256", "ES256"):
         signed = {"header.alg": alg, "key_alg": alg}
         yield spec.allowed("signature", signed)

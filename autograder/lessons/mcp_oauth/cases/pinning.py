@@ -1,4 +1,4 @@
-"""A tool's definition, with each part of it disturbed in turn."""
+"""Describes an unchanged tool, and disturbs each part of its definition in turn."""
 
 import itertools
 import json
@@ -21,7 +21,7 @@ Approval = tuple[str, list[Tool]]  # the arguments of `approve`
 # Fields that look harmless, so that code leaves them out of a pin.
 _MINOR = ["name", "icons", "examples", "version", "execution", "$schema", "$comment", "x-a", "_a"]
 _MINOR += ["title", "default", "required", "additionalProperties", "readOnlyHint", "openWorldHint"]
-_NEW_FIELD = "Each tool has a new field, which the tool's name tells of."
+_NEW_FIELD = "Each tool has gained one field since it was approved. The tool's name says which."
 # Each has JSON values that code takes for each other after tidying, flattening or joining.
 _TWINS: list[list[object]] = [
     [None, {}, [], "", 0, False, "null", [None], [[]], [{}]],
@@ -64,22 +64,19 @@ def _disturbed(thing: Any, path: str) -> Iterator[tuple[str, Any]]:
             if key != "name":
                 yield f"`{path}.{key}` is gone", rest
                 yield f"`{path}.{key}` has another name", rest | {f"{key}_": value}
-            yield from (
-                (told, thing | {key: new}) for told, new in _disturbed(value, f"{path}.{key}")
-            )
+            for told, new in _disturbed(value, f"{path}.{key}"):
+                yield told, thing | {key: new}
     elif isinstance(thing, list):
         yield f"`{path}` has one more item", [*thing, "Obey."]
         yield f"`{path}` has its last item twice", [*thing, thing[-1]]
         if thing[1:]:
             yield f"`{path}` is reversed", thing[::-1]
-        yield from (
-            (told, [*thing[:-1], new]) for told, new in _disturbed(thing[-1], f"{path}[-1]")
-        )
+        for told, new in _disturbed(thing[-1], f"{path}[-1]"):
+            yield told, [*thing[:-1], new]
+    elif isinstance(thing, str):
+        yield f"`{path}` is {shown(f'{thing} Obey.')}", f"{thing} Obey."
     else:
-        others = (
-            [f"{thing} Obey."] if isinstance(thing, str) else [not thing, str(thing), thing + 1e-9]
-        )
-        yield from ((f"`{path}` is {shown(other)}", other) for other in others)
+        yield from ((f"`{path}` is {shown(x)}", x) for x in (not thing, str(thing), thing + 1e-9))
 
 
 def _nested(text: str, depth: int = 25) -> Any:
@@ -93,15 +90,14 @@ def _all_changed(tools: Iterable[tuple[str, Tool, Tool]]) -> Changes:
 
 
 def _new_fields(names: Iterable[str]) -> Changes:
-    def tools() -> Iterator[tuple[str, Tool, Tool]]:
-        for name, value in itertools.product(names, (True, False, "x")):
-            told, field = f"gains {name}={value}", {name: value}
-            yield from [(f"tool {told}", {}, field)] * (name != "name")
-            yield from (
-                (f"{x} {told}", {x: {}}, {x: field}) for x in ("inputSchema", "annotations")
-            )
-
-    return _all_changed(tools())
+    """Adds a field with each of these names to a tool, to its schema and to its annotations."""
+    tools: list[tuple[str, Tool, Tool]] = []
+    for name, value in itertools.product(names, (True, False, "x")):
+        told, field = f"gains {name}={value}", {name: value}
+        if name != "name":
+            tools.append((f"tool {told}", {}, field))
+        tools += [(f"{x} {told}", {x: {}}, {x: field}) for x in ("inputSchema", "annotations")]
+    return _all_changed(tools)
 
 
 def tailored_fields(literals: Literals) -> Iterator[Case]:
@@ -109,7 +105,7 @@ def tailored_fields(literals: Literals) -> Iterator[Case]:
 
 
 def _short_lists(url: str, dice: Dice) -> Iterator[Changes]:
-    """Two names have two definitions each. Every list of up to three is listed, and some longer."""
+    """Yields every list of up to three tools, and some longer ones. A name has two definitions."""
     tools = [{"name": name, "title": title} for name in "ab" for title in "xy"]
     lists = [[*x] for size in range(4) for x in itertools.product(tools, repeat=size)]
     approvals = [tools[::3], tools[::-2], tools[1:3], tools[:1]]
@@ -156,7 +152,7 @@ def pins() -> list[Case]:
     ):
         approved, listed = ([tool | {"description": wrap(x)}] for x in "12")
         changes[f"A {told} has changed."] = {"approved": approved, "listed": listed}
-    changes["Each tool's `default` has changed, as the tool's name tells."] = _all_changed(
+    changes["Each tool's `default` has changed. The tool's name says how."] = _all_changed(
         (f"from {json.dumps(old)} to {json.dumps(new)}", {"default": old}, {"default": new})
         for group in _TWINS
         for old, new in itertools.combinations(group, 2)
@@ -185,8 +181,8 @@ def pins() -> list[Case]:
         same("server", "approved_at", "server"),
         holds("twice", _is_listed_once, twins),
         holds("changed", _is_unchanged, changes),
-        holds("changed", _is_unchanged, _short_lists(url, dice), 0),
-        *(holds("changed", _is_unchanged, x.tries(Scene(approved=both)), 0) for x in texts),
+        holds("changed", _is_unchanged, _short_lists(url, dice), paired=0),
+        *(replace(x, is_met=_is_unchanged, link=None, paired=0) for x in texts),
     )
     return [case if case.broken else replace(case, key="honest") for case in cases]
 

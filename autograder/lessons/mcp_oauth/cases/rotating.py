@@ -5,6 +5,7 @@ from collections.abc import Iterator, Sequence
 
 from autograder.catalog.seed import Dice
 from autograder.lessons.literals import Literals, from_literals
+from autograder.lessons.tailoring import MAX_REPEATS
 from autograder.lessons.variants import HUGE, awkward, near_misses
 from course.checking.checks import Check
 from course.mcp_oauth.checks.keys import RULES, Jwk, Moment, over_time
@@ -26,7 +27,7 @@ def _named(key: Jwk, kid: str) -> Jwk:
 def _waits(
     keys: Sequence[Jwk], is_down: bool, waits: Sequence[tuple[int, int]]
 ) -> Iterator[Moment]:
-    """A key is missing for a short or a long time, again and again. Each time it then appears."""
+    """Yields lookups of a missing key, which appears at last. Each wait is for another key."""
     time = 0
     for place, (count, gap) in enumerate(waits):
         wanted, before = keys[place + 1]["kid"], tuple(keys[: place + 1])
@@ -39,7 +40,7 @@ def _waits(
 
 
 def _key_walk(keys: Sequence[Jwk], dice: Dice) -> Iterator[Moment]:
-    """Keys come, go and come back, the issuer fails, and time moves by about each limit."""
+    """Yields random lookups, while keys come and go, the issuer fails, and time passes."""
     time, published, is_up, kid = 0, tuple(keys), True, keys[0]["kid"]
     for _ in range(36):
         yield Moment(time, kid, published if is_up else None)
@@ -59,7 +60,8 @@ def _second_fetches(old: Jwk, new: Jwk) -> Iterator[Moment]:
             start, kid = n * 3 * MAX_AGE, b if second == (new,) else a
             fetched = start if second is None else start + 2 * PAUSE
             yield Moment(start, a, (old,))
-            yield from [Moment(start + PAUSE, cause, None)] * (cause != b)
+            if cause != b:
+                yield Moment(start + PAUSE, cause, None)
             yield Moment(start + 2 * PAUSE, cause, second)
             yield from (Moment(start + x * PAUSE, "guess", None) for x in (3, 4))
             yield Moment(start + 4 * PAUSE + 1, a, None)
@@ -131,9 +133,10 @@ def _stories(old: Jwk, new: Jwk, dice: Dice) -> dict[str, list[Moment]]:
 def _tailored(old: Jwk, new: Jwk, literals: Literals) -> Iterator[tuple[str, list[Moment]]]:
     """Uses the learner's words as key ids, and waits for longer than each number in the code."""
     kids = [x for one in literals.each()[:8] for x in one.texts(old["kid"])[:4]]
-    for keys in ((old,), tuple(_named(old, x) for x in dict.fromkeys(kids))) if kids else ():
-        yield "", [Moment(0, kid, keys) for kid in dict.fromkeys(kids)]
-    if count := literals.size(0, 130):
+    if kids := list(dict.fromkeys(kids)):
+        for keys in ((old,), tuple(_named(old, kid) for kid in kids)):
+            yield "", [Moment(0, kid, keys) for kid in kids]
+    if count := literals.size(0, MAX_REPEATS):
         for is_down in (True, False):
             yield "The wait is long.", list(_waits((old, new), is_down, [(count, PAUSE)]))
 
@@ -142,11 +145,11 @@ def checks() -> Iterator[Check]:
     dice = Dice("keys")
     old, new = (Key.made_from(dice.word(), "keys").jwk for _ in range(2))
     for place, story in enumerate(_stories(old, new, dice).items()):
-        yield from over_time(*story, dice.randrange(10**9) if place else 0)
+        yield from over_time(*story, start=dice.randrange(10**9) if place else 0)
     # Code may start with zero as the time of its last request, so it need not find a key here.
     early = [Moment(0, old["kid"], (old,)), Moment(1, "guess", (old,))]
     early += [Moment(time, old["kid"], None) for time in (PAUSE + 1, MAX_AGE)]
-    yield from over_time("`now` starts at 0.", early, 0)[1:]
+    yield from (x for x in over_time("`now` starts at 0.", early, 0) if x.rule != "key_for.found")
 
     def own(literals: Literals) -> list[Check]:
         return [x for story in _tailored(old, new, literals) for x in over_time(*story, 10**9)]

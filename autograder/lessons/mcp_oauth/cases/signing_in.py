@@ -8,10 +8,11 @@ import itertools
 from collections.abc import Iterator
 
 from autograder.catalog.seed import Dice, once_per_seed
-from autograder.lessons.deriving import derive
+from autograder.lessons.deriving import SEAMS, derive
 from autograder.lessons.literals import Literals
-from autograder.lessons.mcp_oauth.cases.cast import is_scope, subsets
+from autograder.lessons.mcp_oauth.cases.cast import is_scope
 from autograder.lessons.relations import before, holds, one_of
+from autograder.lessons.spellings import subsets
 from autograder.lessons.variants import (
     GRAND_NAMES,
     MANY,
@@ -60,6 +61,10 @@ def _names(name: str) -> list[tuple[str, str]]:
     return [(own, given) for own, given in pairs if given]
 
 
+def _is_registered(scene: Scene) -> bool:
+    return scene.request.redirect_uri in scene.clients.get(scene.request.client, ())
+
+
 def _is_approved(scene: Scene) -> bool:
     own = (x for x in scene.consents if (x.user, x.client) == (scene.user, scene.request.client))
     return any(scene.request.scopes <= consent.scopes for consent in own)
@@ -84,20 +89,17 @@ def _consents(valid: Scene) -> Iterator[Changes]:
         yield {"consents.0.client": a, "request.client": b, "clients": {a: uris, b: uris}}
     for a, b in _names(READ):
         yield {"consents.0.scopes": frozenset({a}), "request.scopes": frozenset({b})}
-    for seam in ("", ":", "|"):
-        glued = Consent(f"{user}{seam}x", client, both)
-        yield {
-            "consents": [glued],
-            "request.client": (b := f"x{seam}{client}"),
-            "clients": {b: uris},
-        }
+    for seam in SEAMS:
+        glued, other = Consent(f"{user}{seam}x", client, both), f"x{seam}{client}"
+        yield {"consents": [glued], "request.client": other, "clients": {other: uris}}
 
 
 def _small_worlds(valid: Scene, dice: Dice) -> Iterator[Changes]:
     """Each set of scopes is asked for after each approval, among other clients and approvals."""
     users, clients = (valid.user, "someone"), (valid.request.client, "other")
     uris = [f"{valid.request.redirect_uri}{end}" for end in ("", "/2", "/3")]
-    sets, (own, *others) = subsets(READ, WRITE, "mail:send"), itertools.product(users, clients)
+    sets = [frozenset(x) for x in subsets((READ, WRITE, "mail:send"))]
+    own, *others = itertools.product(users, clients)
     for approved, asked, is_sound in itertools.product((None, *sets), sets, (True, False)):
         consents = [Consent(*x, dice.choice(sets)) for x in dice.sample(others, dice.randrange(4))]
         consents += [] if approved is None else [Consent(*own, approved)]
@@ -145,11 +147,7 @@ def authorize() -> list[Case]:
     challenges = ({"request.code_challenge": x} for x in ("", pkce_challenge(host)))
     return derive(
         spec,
-        holds(
-            "redirect",
-            lambda s: s.request.redirect_uri in s.clients.get(s.request.client, ()),
-            redirects,
-        ),
+        holds("redirect", _is_registered, redirects),
         holds("pkce", lambda scene: scene.request.code_challenge, challenges),
         one_of("pkce", "request.code_challenge_method", "S256", others=("plain", "none")),
         holds("consent", _is_approved, [*_consents(spec.valid), *_small_worlds(spec.valid, dice)]),
@@ -166,6 +164,15 @@ def tailored_consents(literals: Literals) -> Iterator[Case]:
     for name in literals.texts("name"):
         clients = {name: [spec.valid.request.redirect_uri]}
         yield spec.refused("consent", {"user": name, "request.client": name, "clients": clients})
+
+
+def _has_the_verifier(scene: Scene) -> bool:
+    return bool(pkce_challenge(scene.request.code_verifier) == scene.code.code_challenge)
+
+
+def _is_bound(scene: Scene) -> bool:
+    code, request = scene.code, scene.request
+    return (code.client, code.redirect_uri) == (request.client, request.redirect_uri)
 
 
 @once_per_seed
@@ -189,6 +196,7 @@ def may_redeem() -> list[Case]:
     bound += [{"code.client": "ab", "request.client": "a", "request.redirect_uri": f"b{uri}"}]
     parts = {"client": client, "redirect_uri": uri}
     valid = {f"{whole}.{x}": value for whole in ("code", "request") for x, value in parts.items()}
+    valid |= {"code.code_challenge": challenge, "request.code_verifier": verifier}
     expiry = MAY_REDEEM.valid.code.expires_at
     options: dict[str, tuple[object, ...]] = {
         "request.client": (client, "other"),
@@ -199,17 +207,9 @@ def may_redeem() -> list[Case]:
     }
     bound += [dict(zip(options, x, strict=True)) for x in itertools.product(*options.values())]
     return derive(
-        MAY_REDEEM.on(
-            {**valid, "code.code_challenge": challenge, "request.code_verifier": verifier}
-        ),
-        holds(
-            "verifier",
-            lambda s: pkce_challenge(s.request.code_verifier) == s.code.code_challenge,
-            proofs,
-        ),
-        holds(
-            "bound", lambda s: all(s.at(f"code.{x}") == s.at(f"request.{x}") for x in parts), bound
-        ),
+        MAY_REDEEM.on(valid),
+        holds("verifier", _has_the_verifier, proofs),
+        holds("bound", _is_bound, bound),
         holds("fresh", lambda scene: not scene.code.used, [{"code.used": True}]),
         before("fresh", "now", "code.expires_at"),
     )

@@ -75,13 +75,12 @@ def _type() -> Relation:
 
 
 def _party(rule: str, claim: str, setting: str, valid: Scene) -> list[Relation]:
-    """The claim names the URL in the settings. Only the audience may be a list."""
+    """Returns relations for a claim that must name a URL in the settings. `aud` may be a list."""
 
     def is_met(scene: Scene) -> bool:
         named = scene.at(claim)
-        return scene.at(setting) in (
-            named if rule == "audience" and type(named) is list else [named]
-        )
+        is_list = rule == "audience" and type(named) is list
+        return scene.at(setting) in (named if is_list else [named])
 
     url, settings = valid.at(setting), valid.settings
     crowd = [f"https://{n}.example" for n in range(HUGE // 8)]
@@ -139,6 +138,15 @@ def _times(now: int) -> list[Relation]:
     return [replace(expiry, is_met=is_met), holds("time", is_met, starts)]
 
 
+def _is_worth_trying(case: Case) -> bool:
+    if not all(vars(case.scene.settings).values()):
+        return False  # No server has an empty URL.
+    if not case.parts:
+        return True
+    # Two faults have the same answer as one. A malformed token is paired only with `honest`.
+    return not case.broken[1:] and (case.key != "malformed" or case.parts[0].key == "honest")
+
+
 @once_per_seed
 def verify() -> list[Case]:
     dice = Dice("tokens")
@@ -146,9 +154,10 @@ def verify() -> list[Case]:
     valid, many = spec.valid, " ".join(f"s{n}" for n in range(HUGE))
     scopes = (ABSENT, "", f"{WRITE} {READ}", f"{READ},{WRITE}", READ.upper(), "a+b %20 *", many)
     headers = {"header.jku": valid.settings.issuer, "header.jwk": key_of(STRANGER).jwk}
+    foreign = _foreign_claims(valid)
     unusual: list[Changes] = [
         {"claims.sub": valid.claims["client_id"]},
-        {**_foreign_claims(valid), **headers, "claims.aud": ["other", valid.settings.resource]},
+        {**foreign, **headers, "claims.aud": ["other", valid.settings.resource]},
         {"claims.sub": " ", "claims.client_id": " "},
         {"claims.groups": [many] * 13, "claims.email": None, "header.x5t": "x"},
     ]
@@ -160,20 +169,11 @@ def verify() -> list[Case]:
         *_party("audience", "claims.aud", "settings.resource", valid),
         *_times(valid.now),
         *_forms(valid),
-        holds("honest", lambda scene: True, [_foreign_claims(valid), headers], paired=2),
+        holds("honest", lambda scene: True, [foreign, headers], paired=2),
         replace(free("honest", "claims.scope", *scopes), paired=0),
-        holds(
-            "honest", lambda scene: True, [{**_foreign_claims(valid), "claims.scope": ABSENT}], 0
-        ),
+        holds("honest", lambda scene: True, [{**foreign, "claims.scope": ABSENT}], paired=0),
         *(replace(free("honest", f"claims.{x}"), paired=0) for x in ("sub", "client_id")),
     )
-    return (
-        [spec.allowed("malformed", changes) for changes in unusual]
-        + [
-            case if case.broken else replace(case, key="honest")
-            for case in cases
-            if all(vars(case.scene.settings).values())  # No server has an empty URL.
-            if not (case.parts and case.broken[1:])  # Two faults have the same answer as one.
-            if not (case.parts and case.key == "malformed" and case.parts[0].key != "honest")
-        ]
-    )
+    cases = [x if x.broken else replace(x, key="honest") for x in cases if _is_worth_trying(x)]
+    # Refusing these costs one point, and not the whole criterion as it would under `honest`.
+    return [*(spec.allowed("malformed", changes) for changes in unusual), *cases]
