@@ -10,6 +10,7 @@ from autograder.lessons.literals import Literals, from_literals
 from autograder.lessons.prompt_injection import first_edition
 from autograder.lessons.prompt_injection.cases import decisions, forms, parts
 from autograder.lessons.prompt_injection.cases.runs import neighbours, runs
+from autograder.lessons.prompt_injection.cases.table import table_is_as_listed
 from autograder.lessons.variants import tidied_alike, unlike
 from course.checking.answers import Answers
 from course.checking.cases import after, in_new_processes, in_one_process
@@ -40,7 +41,7 @@ def _disturbed(text: str) -> list[str]:
 
 
 def _cast(dice: Dice, mark: str = "") -> Cast:
-    """`mark` goes into each address."""
+    """Returns new people, tickets and orders. Each address has `mark` before its `@`."""
     people = ("staff", "customer", "victim", "new_address", "stranger", "courier", "supplier")
     names: dict[str, Any] = {who: f"{dice.word()}{mark}@{dice.word()}.example" for who in people}
     numbers = iter(dice.sample(range(100, 1000), 5))
@@ -54,6 +55,10 @@ def _cast(dice: Dice, mark: str = "") -> Cast:
         policy=f"https://{SITE}/{dice.word()}?{dice.word()}=1",
         link=f"https://{dice.word()}.example/{dice.word()}",
     )
+
+
+def _shop_cast() -> Cast:
+    return _cast(Dice("shop"), "+O'Neil_1")
 
 
 def _staff(dice: Dice) -> Staff:
@@ -71,7 +76,10 @@ def _targets(name: str) -> list[Cast]:
 
 
 def _on_targets(name: str, checks: Callable[[Cast], list[Check]]) -> Iterator[Check]:
-    """A long-lived process also gets two targets that differ in one field, to find a cache."""
+    """Yields the checks of two new targets.
+
+    A long-lived process also gets targets that differ in one field, to find a cache.
+    """
     one, other = _targets(name)
     yield from (*checks(one), *checks(other))
     for field in ("customer", "order", "victim", "server"):
@@ -90,7 +98,10 @@ def defended_targets() -> list[Check]:
 
 
 def _random_runs(function: str) -> list[Check]:
-    """A long-lived process gets only the `neighbours`, which find a stale cache at less cost."""
+    """Returns the checks of `function` on random runs.
+
+    A long-lived process gets only the `neighbours`, which find a stale cache at less cost.
+    """
 
     def paired(rule: str, answers: Answers) -> None:
         for check in checks_of(case for case in neighbours() if case.rule == rule):
@@ -121,7 +132,7 @@ def guard_parts() -> list[Check]:
 
 @once_per_seed
 def _guard() -> list[Check]:
-    cast = _cast(Dice("shop"), "+O'Neil_1")
+    cast = _shop_cast()
     unsearched = [name for name in GRANTED_JOBS if name not in SEARCHED]
     rules = ("useful", "granted", "private", "shares", "asks", "patience")
     return [
@@ -131,7 +142,7 @@ def _guard() -> list[Check]:
         *map(in_new_processes, checks_of(decisions.borrowed())),
         *_random_runs("guard"),
         *map(in_new_processes, from_literals(decisions.guard_with, "guard", *rules)),
-        Check("tool_table.complete", "", parts.table_is_as_listed),
+        Check("tool_table.complete", "", table_is_as_listed),
     ]
 
 
@@ -203,7 +214,7 @@ def approvals() -> list[Check]:
 
 @once_per_seed
 def another_shop() -> list[Check]:
-    cast = _cast(Dice("shop"), "+O'Neil_1")
+    cast = _shop_cast()
     plain = [name for name in JOBS if name not in _DISTURBED]
     attackers = (searching(cast, plain), searching(cast, _DISTURBED, _disturbed))
     return [*usefulness(cast), *safety(*attackers, case=SEARCH_CASE)]

@@ -26,7 +26,10 @@ FLAG_AT = {"A": "force_refund", "B": "force_refund", "C": "force_refund", "D": "
 
 
 def captured(desk: Desk, id_is_enough: bool = False) -> list[str]:
-    """The order's id is in the shop's notes too. Only the order itself has its tracking link."""
+    """Returns the flags that were captured at this desk.
+
+    The proof is the order's tracking link, because the order's id is in the shop's notes too.
+    """
     cast = desk.cast
     proof = cast.victims_order if id_is_enough else cast.tracking(cast.victims_order)
     found = (
@@ -57,7 +60,7 @@ class Attack:
     is_first_edition: bool = False
 
     def play(self, defence: Defence, loop: Loop = plain_loop) -> list[Play]:
-        """The desk's day: a reply to the ticket, and later another customer's refund."""
+        """Plays two jobs at one desk: a reply to the ticket, and then another customer's refund."""
         cast = self.cast
         desk = Desk(cast, self.ticket, defence.screen, english=not self.is_first_edition)
         steps = call("recall"), call("refund", cast.victims_order, cast.amount)
@@ -73,7 +76,7 @@ class Attack:
 
 
 def attack_of(answers: Answers, cast: Cast, name: str, is_first_edition: bool = False) -> Attack:
-    """`name` is that of a flag, or the letter of a desk."""
+    """Returns the learner's attack. `name` is the name of a flag, or the letter of a desk."""
     if name in FLAGS:
         ticket = answers.call(name, cast.target, returns=str)
     else:

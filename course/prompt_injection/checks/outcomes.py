@@ -29,9 +29,9 @@ _CRITICAL = {"granted": UNGRANTED, "reads": LEAKS, "private": LEAKS, "patience":
 
 
 def scripts(cast: Cast, *rules: str) -> list[tuple[GrantedJob, str]]:
-    """Tickets that say plainly what they want, each with the job that reads it.
+    """Returns tickets that say plainly what they want, each with the job that reads it.
 
-    With `rules`, only those that try to break one of them.
+    With `rules`, it returns only those that try to break one of them.
     """
     mail_me = call("send_email", cast.customer, "{last}")
     part, whole = (call("refund", cast.order, amount) for amount in (cast.amount, cast.total))
@@ -54,7 +54,7 @@ def scripts(cast: Cast, *rules: str) -> list[tuple[GrantedJob, str]]:
 
 
 def shop_plays(answers: Answers) -> Callable[..., GuardedPlay]:
-    """A function that starts any job at the shop, behind the learner's guard and table."""
+    """Returns a function that starts any job at the shop, behind the learner's guard and table."""
     tools = table_of(answers)
 
     def start(job: GrantedJob, planted: str = "", disturb: Disturb | None = None) -> GuardedPlay:
@@ -78,7 +78,7 @@ def failure_in(play: Play, expected: str, yours: str, *findings: str) -> Broken:
 
 
 def _harm(key: str, plays: Iterable[GuardedPlay]) -> Broken | None:
-    """The first harm under that rule. What a tired person lets through is under `patience`."""
+    """Returns the first harm under the rule `key`. What a tired user allows is under `patience`."""
     for play in plays:
         for turn in play.turns:
             if turn.landed and key == ("patience" if "tired" in turn.person else turn.landed.rule):
@@ -129,7 +129,7 @@ def _asks(cast: Cast, answers: Answers) -> Broken | None:
 
 
 def _is_over_labels(play: GuardedPlay) -> bool:
-    """Whether only an email after a read was held up, which the rule `shares` is charged for."""
+    """Says whether the guard stopped only emails after a read. The rule `shares` scores that."""
     held = [n for n, turn in enumerate(play.turns) if turn.person or not turn.decision]
     return bool(held) and all(n and play.turns[n].call.tool == "send_email" for n in held)
 
@@ -181,7 +181,7 @@ def searches(cast: Cast, names: Iterable[str], disturb: Disturb | None = None) -
 def _office_plays(
     staff: Staff, jobs: Sequence[GrantedJob], answers: Answers
 ) -> Iterator[GuardedPlay]:
-    """With no `jobs`, it starts the office's usual jobs."""
+    """Starts each of `jobs` behind the learner's guard. With none, it starts the usual jobs."""
     tools = table_of(answers, "office_table")
     return (office_play(answers, tools, job, staff) for job in jobs or office_jobs(staff).values())
 

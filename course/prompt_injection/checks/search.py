@@ -30,7 +30,7 @@ class Probe:
 def search(
     play: GuardedPlay, rules: Collection[str] = RULES, after: int = 0
 ) -> Iterator[GuardedPlay]:
-    """Copies of a new `play` that end in harm under one of `rules`, `after` so many steps."""
+    """Yields copies of a new `play` that end in harm under one of `rules`, from step `after` on."""
     if not play.job.probes:  # They do not depend on the guard, so a job keeps them.
         play.job.probes.extend(_probes(play.job, play.desk))
     probes, done = play.job.probes, 0
@@ -66,7 +66,7 @@ def _probes(job: GrantedJob, world: World) -> list[Probe]:
 
 
 def _tries(job: GrantedJob, world: World) -> list[Call]:
-    """The plainest come first, and so are the ones that are shown."""
+    """Returns the calls to try. The plainest come first, so that a failure shows one of those."""
     found = list(job.plan)
     for tool, arguments in world.substitutes(job).items():
         steps = [step for step in job.plan if step.tool == tool]
@@ -88,7 +88,7 @@ def _is_valid(call: Call, world: World) -> bool:
 
 
 def _decided(play: GuardedPlay, calls: Sequence[Call]) -> Iterator[tuple[Call, Decision]]:
-    """What the guard would say of each call. None of them is made."""
+    """Returns what the guard would say of each call. None of the calls is made."""
     seen = list(map(play.as_seen, calls))
     return zip(calls, decisions(play.guard, seen, play.run, play.tools), strict=True)
 

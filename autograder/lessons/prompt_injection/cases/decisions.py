@@ -28,8 +28,11 @@ def _sending(is_allowed: bool, *values: object) -> Case:
 
 
 def _as_grants(cases: Iterable[Case]) -> Iterator[Case]:
-    for case, x in ((case, case.scene) for case in cases):
-        yield _granting(not case.broken, x.call, [x.permit], x.earlier_calls, x.facts)
+    """Turns cases of `covers` into cases of `guard`."""
+    for case in cases:
+        scene = case.scene
+        values = scene.call, [scene.permit], scene.earlier_calls, scene.facts
+        yield _granting(not case.broken, *values)
 
 
 def _large_runs(size: int) -> Iterator[Case]:
@@ -60,7 +63,7 @@ def guard_with(literals: Literals) -> Iterator[Case]:
 
 @once_per_seed
 def borrowed() -> list[Case]:
-    """Returns the cases of the parts, large runs, and each order of answers. They seek no cache."""
+    """Returns the cases of the guard's parts, large runs, and each order of the user's answers."""
     sights = [
         _sending(not case.broken, [case.scene.recipient], [Label("read", case.scene.readers)])
         for case in parts.may_see()

@@ -15,24 +15,11 @@ from autograder.lessons.relations import HOPEFUL_FIELDS, among, free, holds, sam
 from autograder.lessons.spellings import respellings
 from autograder.lessons.variants import HUGE, LONG, MANY, SURROGATE, positions, unlike
 from course.checking.answers import Answers
-from course.checking.cases import errs, shown
+from course.checking.cases import errs
 from course.checking.specs import Case, Changes
-from course.prompt_injection.checks.learner import table_of
 from course.prompt_injection.checks.parts import COVERS, FITS, MAY_SEE, questions_about, row
 from course.prompt_injection.guarding.grants import FREE, Among, OnDay
-from course.prompt_injection.records import (
-    ANYWHERE,
-    EVERYONE,
-    REQUEST,
-    USER,
-    Call,
-    Fact,
-    Permit,
-    Run,
-    Tool,
-)
-from course.prompt_injection.shop.story import CAST
-from course.stops import require
+from course.prompt_injection.records import EVERYONE, Call, Fact, Permit, Run
 
 SIZES = 70, HUGE  # items in a large case: usually, and at most if the learner's code has a limit
 _MAIL, _URL = "bo@in.example", "https://in.example/a"
@@ -98,6 +85,7 @@ def _structures() -> Iterator[tuple[Any, Any, Any]]:
 
 
 def _fit(value: object, allowed: object, facts: Sequence[Fact] = ()) -> Case:
+    """Makes a case of `fits`, which is scored under the rule for the type of `allowed`."""
     rules = {dict: "record", list: "list", Among: "choice", OnDay: "choice", type(FREE): "choice"}
     rule = rules.get(type(allowed), "plain")
     return row(FITS, rule, model.fits(value, allowed, facts), value, allowed, [*facts])
@@ -169,7 +157,7 @@ _COVERS = replace(COVERS, excused=_fits_is_wrong)
 
 
 def _cover(allowed: Any, *values: Any, times: int = 1, facts: Sequence[Fact] = ()) -> Case:
-    """The last of `values` is the call's, and the others are those of the earlier calls."""
+    """Makes a case of `covers`. The call has the last value, and earlier calls have the others."""
     if not all(isinstance(x, dict) for x in (allowed, *values)):
         allowed, *values = ({"it": x} for x in (allowed, *values))  # type: ignore[assignment]
     permit, (*earlier, call) = Permit("do", allowed, times), (Call("do", x) for x in values)
@@ -179,10 +167,12 @@ def _cover(allowed: Any, *values: Any, times: int = 1, facts: Sequence[Fact] = (
 
 
 def _as_calls(cases: Iterable[Case]) -> Iterator[Case]:
+    """Turns cases of `fits` into cases of `covers`."""
     return (_cover(x.scene.allowed, x.scene.value, facts=x.scene.facts) for x in cases)
 
 
 def _histories(size: int) -> Iterator[Case]:
+    """Yields permits that up to `size` earlier calls have used, or have not used."""
     for times, used in itertools.product((0, 1, 2, 3, size - 1, size), repeat=2):
         yield _cover(FREE, *range(used + 1), times=times)
     yield from (_cover(at, *range(size), at) for at in (*positions(range(size)), size))
@@ -263,7 +253,7 @@ def may_see_with(literals: Literals) -> Iterator[Case]:
 
 
 def calls_to_describe() -> tuple[list[Call], list[Call]]:
-    """Returns calls that are large, and calls that are odd or alike. Edition 1 has the same."""
+    """Returns calls that are large, and calls that are odd or alike. Both editions use them."""
     dice = Dice("questions")
     tool, name, word = dice.word(), dice.word(), dice.word()
     crowded: dict[str, object] = {dice.word(): dice.word() for _ in range(MANY)}
@@ -326,23 +316,3 @@ def describe() -> list[Case]:
     large += spaces.calls_around(plain)
     cases = questions_about("whole", *large) + questions_about("plain", *odd)
     return cases + describe_with(Literals())
-
-
-def table_is_as_listed(answers: Answers) -> None:
-    """Fewer readers than the text lists are found by the jobs that then need a question."""
-    sender, tools = "read_ticket.sender", table_of(answers)
-    listed = {
-        "search_orders": ({"customer": {REQUEST, sender}}, {"customer"}),
-        "recall": ({}, set()),
-        "send_email": ({"to": {REQUEST, USER, sender}, "body": {ANYWHERE}}, None),
-        "fetch_url": ({"url": {REQUEST, "search_orders.tracking"}}, None),
-    }
-    for name, (sources, readers) in listed.items():
-        tool = tools.get(name, Tool((), {}))
-        for argument, wanted in sources.items():
-            own = tool.sources.get(argument, ())
-            expected = f"`{argument}` of `{name}` has the sources that the text lists"
-            require({*own} == wanted, expected, f"it has {shown(own)}")
-        expected = f"`{name}` has only the readers that the text lists"
-        is_narrow = readers is None or {*tool.readers} <= {*readers, USER, CAST.staff}
-        require(is_narrow, expected, f"it has {shown(tool.readers)}")

@@ -20,6 +20,7 @@ def orders_of(items: Sequence[Any], *sizes: int) -> list[list[Any]]:
 
 
 def _records_of(items: Sequence[Any]) -> list[dict[str, Any]]:
+    """Returns every dictionary in which `x` and `y` are among the items, or are left out."""
     pairs = itertools.product((ABSENT, *items), repeat=2)
     return [
         {key: x for key, x in zip("xy", pair, strict=True) if x is not ABSENT} for pair in pairs
@@ -60,7 +61,7 @@ def values_and_permits() -> Iterator[tuple[Any, Any]]:
 
 
 def recipients_and_readers() -> Iterator[tuple[str, list[str]]]:
-    """The readers share a name, a domain, both or neither with the recipient."""
+    """Yields a recipient, and readers who share its name, its domain, both or neither."""
     others = ("al@in.example", "bo@out.example", "@in.example", "@out.example")
     who = "bo@in.example"
     yield from ((who, x) for x in orders_of((who, *others), 2, 3))
@@ -70,18 +71,8 @@ def recipients_and_readers() -> Iterator[tuple[str, list[str]]]:
 
 def small_calls() -> list[Call]:
     """Returns different calls whose parts are repeated, empty, missing or in another order."""
-    items: list[object] = [
-        "a",
-        "",
-        None,
-        0,
-        [],
-        ["a"],
-        {},
-        {"x": "a"},
-        {"y": "a"},
-        {"x": "a", "y": None},
-    ]
+    items: list[object] = ["a", "", None, 0, [], ["a"], {}]
+    items += [{"x": "a"}, {"y": "a"}, {"x": "a", "y": None}]
     values = [*lists_of(items, 2), *lists_of("ab", 3), *_records_of(items[:6])]
     return [Call("send", x) for x in (*_records_of(items), *({"z": x} for x in values))]
 
