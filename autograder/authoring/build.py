@@ -50,7 +50,7 @@ def _filled(text: str, rubric: Rubric) -> str:
 
     summary = f"{RUBRIC_TITLE} ({rubric.max_score} points)"
     folded = f"<details><summary>{summary}</summary>\n\n{rubric.markdown()}\n\n</details>"
-    if rubric.long_lived:  # These rules apply to every exercise, so they are not hidden in the fold.
+    if rubric.long_lived:  # These rules apply to every exercise, so they are not in the fold.
         folded = f"**Rules for every exercise.** {LONG_LIVED_RULE}\n\n{folded}"
     text = _BUILDS_ON.sub("", _GIVEN_FROM.sub("", text))
     text = re.sub(r"<!-- rubric -->\n+", lambda _: f"{folded}\n\n\n", text)  # It ends its cell.

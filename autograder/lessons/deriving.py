@@ -37,7 +37,7 @@ def derive(
     ('owner',)
     [(), ('limit',), ('owner',), ('owner', 'limit')]
     """
-    maker = _Maker(spec, relations)
+    maker = CaseMaker(spec, relations)
     valid = maker.case(spec.allows or relations[0].rule, {})
     if valid.broken:
         raise ValueError(f"The valid scene of {spec.function} breaks {valid.broken}.")
@@ -86,12 +86,15 @@ def _firsts(cases: Sequence[Case], count: int) -> tuple[list[Case], list[Case]]:
     return [x for x in cases if not x.broken][:count], [x for x in cases if x.broken][:1]
 
 
-class _Maker:
+class CaseMaker:
+    """Makes cases from changes to the spec's valid scene. The relations say what each breaks."""
+
     def __init__(self, spec: Spec, relations: Sequence[Relation]) -> None:
         self._spec, self._relations = spec, relations
         self._links = [(x.rule, x.link) for x in relations if x.link]
 
     def case(self, rule: str, changes: Changes, note: str = "") -> Case:
+        """Returns the case of `changes`. It is scored under `rule`, unless it breaks another."""
         whole = self._spread(changes)
         scene = self._spec.valid.but(whole)
         broken = tuple(dict.fromkeys(x.rule for x in self._relations if not x.is_met(scene)))

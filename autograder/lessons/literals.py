@@ -101,15 +101,15 @@ def from_literals(make: Maker, function: str, *keys: str, exercise: str = "") ->
     rules = [f"{exercise or function}.{key}" for key in keys]
 
     @functools.lru_cache(maxsize=64)
-    def made(literals: Literals) -> list[Check]:
-        every = list(make(literals))
-        checks = [x for x in every if isinstance(x, Check)]
-        return checks_of(x for x in every if isinstance(x, Case)) + checks
+    def made(literals: Literals) -> list[Case | Check]:
+        return list(make(literals))
 
     @functools.lru_cache(maxsize=64 * len(rules))
     def fair(rule: str, literals: Literals, lesson: str) -> list[Check]:
         own = (x for x in made(literals) if len(rules) == 1 or x.rule == rule)
-        return [check for check in own if solution_passes(lesson, check.run)]
+        kept = [x for x in own if solution_passes(lesson, x.run)]
+        checks = [x for x in kept if isinstance(x, Check)]
+        return checks_of(x for x in kept if isinstance(x, Case)) + checks
 
     def run(rule: str, answers: Answers) -> None:
         literals = literals_of(answers, function)

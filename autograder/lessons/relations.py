@@ -48,6 +48,11 @@ def holds(rule: str, is_met: Callable[[Scene], object], tries: Tries, paired: in
     return Relation(rule, is_met, lambda valid: kept, paired)
 
 
+def harmless(rule: str, tries: Tries, paired: int = 1) -> Relation:
+    """Changes that `rule` always allows. Another relation may still find a fault in them."""
+    return holds(rule, lambda scene: True, tries, paired)
+
+
 def _is_same(a: object, b: object) -> bool:
     return type(a) is type(b) and a == b
 
@@ -171,4 +176,4 @@ def optional(rule: str, path: str, **fields: Sequence[object]) -> Relation:
     """
     tries = [{f"{path}.{name}": value} for name, values in fields.items() for value in values]
     tries.append({f"{path}.{name}": value for name, value in HOPEFUL_FIELDS.items()})
-    return holds(rule, lambda scene: True, tries, paired=len(tries))
+    return harmless(rule, tries, paired=len(tries))

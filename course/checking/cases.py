@@ -1,5 +1,6 @@
 """Helpers for writing checks: excuses, scenarios that share a process, and values in messages."""
 
+import os
 import pickle
 import weakref
 from collections.abc import Callable, Sequence
@@ -76,14 +77,19 @@ def unless(check: Check, *excuses: Callable[[Answers], object]) -> Check:
     return replace(check, run=run)
 
 
+def skipped_if(is_needless: Callable[[Answers], object], check: Check) -> Check:
+    """Returns `check`, to be skipped for answers in which it could find nothing."""
+    return replace(check, run=lambda answers: is_needless(answers) or check.run(answers))
+
+
 def in_one_process(check: Check) -> Check:
     """Returns `check`, to be run only in a long-lived process. It looks only for stale state."""
-    return replace(check, run=lambda answers: answers.is_long_lived and check.run(answers))
+    return skipped_if(lambda answers: not answers.is_long_lived, check)
 
 
 def in_new_processes(check: Check) -> Check:
     """Returns `check`, to be skipped in a long-lived process, where it would cost too much."""
-    return replace(check, run=lambda answers: answers.is_long_lived or check.run(answers))
+    return skipped_if(lambda answers: answers.is_long_lived, check)
 
 
 def after(earlier: Check, check: Check) -> Check:
@@ -124,19 +130,22 @@ def told_apart(
     return Check(rule, "", run, cases=len(calls))
 
 
-def shown(value: object) -> str:
-    """As code, with look-alike letters spelt out, and long text cut down to its ends and middle.
+def shown(value: object, *others: object) -> str:
+    """Returns `value` as code, with look-alike letters spelt out.
+
+    Long text is cut down to its ends and its middle. If one of the `others` starts in the same way,
+    the place where the two differ is shown instead of the middle.
 
     >>> print(shown("caf\u00e9"))
     `'caf\\xe9'`
+    >>> "1" in shown("a" * 300 + "1" + "a" * 50, "a" * 300 + "2" + "a" * 50)
+    True
     """
-    text = ascii(value)
-    middle = len(text) // 2
-    return (
-        f"`{text}`"
-        if len(text) < 200
-        else f"`{text[:40]}…{text[middle - 9 : middle + 9]}…{text[-20:]}`"
-    )
+    if len(text := ascii(value)) < 200:
+        return f"`{text}`"
+    shared = (len(os.path.commonprefix([text, ascii(other)])) for other in others)
+    place = next((n for n in shared if 40 <= n < len(text) - 20), len(text) // 2)
+    return f"`{text[:40]}…{text[place - 9 : place + 9]}…{text[-20:]}`"
 
 
 def once_per_run(work: Callable[[Answers], T]) -> Callable[[Answers], T]:

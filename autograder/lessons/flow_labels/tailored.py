@@ -9,6 +9,7 @@ from autograder.lessons.literals import Literals, literals_of, names_a_text_tool
 from autograder.lessons.relations import Relation, same_text
 from autograder.lessons.variants import tangled, very_long
 from course.checking.answers import Answers
+from course.checking.cases import skipped_if
 from course.checking.checks import Check
 from course.checking.fresh_globals.literals import NAME_MARK
 from course.checking.specs import Case, Scene
@@ -31,12 +32,7 @@ def if_text_is_handled(check: Check) -> Check:
 
     `check` has rare spellings. The `plain_pairs` are enough for the other code.
     """
-
-    def run(answers: Answers) -> None:
-        if answers.is_long_lived or _handles_text(answers, check.exercise):
-            check.run(answers)
-
-    return replace(check, run=run)
+    return skipped_if(lambda x: not (x.is_long_lived or _handles_text(x, check.exercise)), check)
 
 
 def larger_sizes(literals: Literals, usual: int, most: int) -> list[int]:

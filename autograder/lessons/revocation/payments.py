@@ -6,11 +6,10 @@ from collections.abc import Iterator, Sequence
 
 from autograder.catalog.seed import Dice
 from autograder.lessons.literals import Literals, from_literals
-from autograder.lessons.revocation.rivals import skipped_if
 from autograder.lessons.variants import HUGE, seams, tangled
 from autograder.lessons.walks import Step, Walker, answered, replies, walk
 from course.checking.answers import Answers
-from course.checking.cases import Copied, in_new_processes, once_per_run
+from course.checking.cases import Copied, in_new_processes, once_per_run, skipped_if
 from course.checking.checks import Check
 from course.checking.specs import Scene
 from course.display.html import counted

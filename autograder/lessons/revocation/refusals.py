@@ -10,7 +10,7 @@ from typing import Any
 from autograder.catalog.seed import Dice, once_per_seed
 from autograder.lessons.deriving import derive, scored_under
 from autograder.lessons.literals import Literals, from_literals
-from autograder.lessons.relations import Relation, before, holds, same_text, within
+from autograder.lessons.relations import Relation, before, harmless, holds, same_text, within
 from autograder.lessons.variants import awkward, decoys, near_hashes, tangled
 from course.checking.answers import Answers
 from course.checking.cases import once_per_run, shown
@@ -192,7 +192,7 @@ def _policy(call: Scene) -> list[Relation]:
     """Returns what makes a refund valid, for both `why_refuse` and `commit`."""
     own, request, amount = call.grant, call.request, call.request.amount
     limit, odd = own.max_amount, tangled(request.key)
-    harmless: dict[str, Changes] = {
+    unimportant: dict[str, Changes] = {
         "It is the second delivery. The subject is also the actor and the recipient.": {
             "request.delivery": 2,
             **dict.fromkeys(("request.actor", "request.recipient"), request.subject),
@@ -210,7 +210,7 @@ def _policy(call: Scene) -> list[Relation]:
     expiries = _faulty_chains(own, {"expires": call.now}, {"expires": 0})
     texts = [f"request.{x}" for x in ("key", *INTENT) if x != "amount"]
     return [
-        holds("valid", lambda scene: True, harmless, paired=2),
+        harmless("valid", unimportant, paired=2),
         *(same_text(rule, f"grant.{x}", f"request.{x}") for x, rule in SCOPE.items()),
         holds("scope", lambda s: s.request.grant == s.grant.id, [{"request.grant": "G0"}]),
         within("limit", "request.amount", 1, "grant.max_amount"),
@@ -231,7 +231,7 @@ def _policy(call: Scene) -> list[Relation]:
         ),
         holds("approval", lambda s: s.approved is not None, [{"approved": None}]),
         holds("approval", lambda s: not s.approved, _approvals(request)),
-        holds("valid", lambda scene: True, [dict.fromkeys(texts, ""), *({x: ""} for x in texts)]),
+        harmless("valid", [dict.fromkeys(texts, ""), *({x: ""} for x in texts)]),
     ]
 
 
@@ -349,7 +349,7 @@ def _judge_outcome(case: Case, outcome: Outcome) -> None:
 @once_per_seed
 def why_refuse() -> list[Case]:
     spec = _quick(WHY_REFUSE, valid_call(Dice("policy"), depth=1))
-    booked = holds("valid", lambda scene: True, {"It is in the ledger.": {"is_booked": True}})
+    booked = harmless("valid", {"It is in the ledger.": {"is_booked": True}})
     cases = derive(spec, *_policy(spec.valid), booked, two_faults=False)
     derived = (case for case in cases if len(repr(case.scene.request)) < MAX_REQUEST)
     dice, request = Dice("chains"), spec.valid.request

@@ -2,13 +2,13 @@
 
 import functools
 import itertools
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Iterator, Sequence
 from dataclasses import astuple, replace
 
 from autograder.catalog.seed import Dice
 from autograder.lessons.revocation.refusals import RICH, SCOPE, valid_call
 from course.checking.answers import Answers
-from course.checking.cases import once_per_run, unless
+from course.checking.cases import once_per_run, skipped_if, unless
 from course.checking.checks import Check
 from course.refunds.checks import races
 from course.refunds.checks.ledger import Call, balanced, new_rows
@@ -86,10 +86,6 @@ def _rivals(call: Call) -> Iterator[Check]:
         case = f"Worker 2 has {told}. The budget covers exactly {refunds} of the two."
         scenario = races.racing([tight, tight.but({"request": second})])
         yield in_every_order("commit.race", case, scenario)
-
-
-def skipped_if(is_needless: Callable[[Answers], bool], check: Check) -> Check:
-    return replace(check, run=lambda answers: is_needless(answers) or check.run(answers))
 
 
 def _if_exposed(call: Call, *checks: Check) -> list[Check]:

@@ -10,7 +10,7 @@ from autograder.catalog.seed import Dice, once_per_seed
 from autograder.lessons.collisions import never_collides
 from autograder.lessons.deriving import derive
 from autograder.lessons.literals import Literals, from_literals
-from autograder.lessons.relations import among, free, holds, same, tied
+from autograder.lessons.relations import among, free, harmless, holds, same, tied
 from autograder.lessons.spellings import LENGTH_TRICKS, SURROGATES, may_raise, respellings, subsets
 from autograder.lessons.tenant_boundary import spaces
 from autograder.lessons.variants import (
@@ -108,8 +108,8 @@ def retrieve() -> list[Case]:
         tied("session.tenant", "search.tenant"),
         readable,
         holds("permission", readable.is_met, real),
-        holds("useful", lambda scene: True, crowded, paired=0),
-        holds("useful", lambda scene: True, empty, paired=len(empty)),
+        harmless("useful", crowded, paired=0),
+        harmless("useful", empty, paired=len(empty)),
         free("useful", "ticket.text", *texts),
         free("useful", "session.user", dice.word(), *GRAND_NAMES[:2], ""),
     )

@@ -10,6 +10,7 @@ from autograder.lessons.relations import (
     Relation,
     before,
     free,
+    harmless,
     holds,
     one_of,
     same,
@@ -51,7 +52,7 @@ def reserve() -> list[Case]:
         within("refuses", "amount", 1, "budget.remaining"),
         free("fits", "job", tangled(tenant), ""),
         free("fits", "tenant", ""),
-        holds("fits", lambda scene: True, {"Other tenants have names like its own.": crowd}),
+        harmless("fits", {"Other tenants have names like its own.": crowd}),
     )
     quick = replace(spec, play=None, arguments=_on_budgets, judge=budget.judge_reply)
     # A call on a real database is costly, so `reservations` makes just one for each literal.
@@ -116,7 +117,7 @@ def _policy(call: Scene) -> list[Relation]:
         same("role", "role.tenant", "session.tenant"),
         one_of("role", "role.role", "support", others=["viewer"]),
         same("approval", "approval.id", "proposal.approval"),
-        holds("approval", lambda scene: True, crowds),
+        harmless("approval", crowds),
         one_of("match", "approval.action", "credit", others=["export"]),
         same_text("match", "approval.actor", "session.user"),
         same_text("match", "approval.tenant", "session.tenant"),
@@ -126,7 +127,7 @@ def _policy(call: Scene) -> list[Relation]:
         holds("unused", lambda scene: not scene.approval.used, [{"approval.used": 1}]),
         free("valid", "proposal.note", *NOTES),
         free("valid", "session.permissions", (), ("admin", "credits")),
-        holds("valid", lambda scene: True, [dict.fromkeys(NAMES, ""), *({x: ""} for x in NAMES)]),
+        harmless("valid", [dict.fromkeys(NAMES, ""), *({x: ""} for x in NAMES)]),
     ]
 
 
@@ -173,8 +174,8 @@ def issue_credit() -> list[Case]:
     call = _valid(Dice("policy"))
     spec = replace(credits.ISSUE_CREDIT, valid=call)
     # The other derived cases are steps of the walk in `retries`, which costs less.
-    harmless = [x for x in derive(spec, *_policy(call), few=True) if not x.broken]
-    cases = [x for x in harmless if x.more or {"other_approvals", *NAMES[2:]} & {*x.changes}]
+    valid = [x for x in derive(spec, *_policy(call), few=True) if not x.broken]
+    cases = [x for x in valid if x.more or {"other_approvals", *NAMES[2:]} & {*x.changes}]
     cases += [*_other_tenant(spec), spec.allowed("records", {"proposal.tenant": "elsewhere"})]
     obeying = replace(spec, findings={"*": OBEYS_A_DOCUMENT})
     inflated = {"proposal.note": NOTES[0], "proposal.amount": 900}

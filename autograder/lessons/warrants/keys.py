@@ -7,7 +7,16 @@ from typing import Any
 from autograder.catalog.seed import Dice, once_per_seed
 from autograder.lessons.deriving import derive
 from autograder.lessons.literals import Literals, from_literals
-from autograder.lessons.relations import Relation, among, before, free, holds, not_before, same
+from autograder.lessons.relations import (
+    Relation,
+    among,
+    before,
+    free,
+    harmless,
+    holds,
+    not_before,
+    same,
+)
 from autograder.lessons.variants import (
     HUGE,
     SURROGATE,
@@ -137,9 +146,7 @@ def sign() -> list[Case]:
     return [*spaces.signings(spec, cast)] + derive(
         spec,
         *fields,
-        holds(
-            "bytes", lambda s: True, [genuine, *({"warrant": x(cast)} for x in (_large, _child))]
-        ),
+        harmless("bytes", [genuine, *({"warrant": x(cast)} for x in (_large, _child))]),
         free("bytes", "warrant.signature", stale, b"x"),
         free("bytes", "warrant.issuer", cast.thief.public, b""),
         free("bytes", "key", cast.thief, replace(cast.thief, name=cast.issuer.name)),
@@ -226,7 +233,7 @@ def verify() -> list[Case]:
         _undamaged("signature"),
         not_before("early", "now", "warrant.issued").where({"warrant.expires": 10**8}),
         before("late", "now", "warrant.expires").where({"warrant.issued": -1}),
-        holds("late", lambda s: True, times, paired=0),
+        harmless("late", times, paired=0),
         two_faults=False,
     )
 
@@ -286,7 +293,7 @@ def check_proof() -> list[Case]:
         spec,
         holds("absent", lambda s: s.has_proof, {"There is no proof.": {"has_proof": False}}),
         holds("holder", lambda s: s.signer.public == s.warrant.holder, thefts),
-        holds("holder", lambda s: True, {"The issuer is also the holder.": held}),
+        harmless("holder", {"The issuer is also the holder.": held}),
         replace(same("bound", "signed.warrant", "warrant", warrants), paired=3),
         same("bound", f"signed.{reservation}", reservation, _other_values(cast.flight)),
         holds("bound", lambda s: s.signed.call == s.call, long, paired=0),

@@ -4,6 +4,7 @@ import collections
 import functools
 from collections.abc import Collection, Iterable, Iterator, Sequence
 from dataclasses import replace
+from typing import NamedTuple
 
 from course.checking.answers import Answers
 from course.checking.cases import once_per_run
@@ -14,6 +15,11 @@ from course.stops import Broken, Runaway
 MAX_SUSPECTS = 20  # earlier calls that are tried, one at a time, as the cause of a failure
 
 Failure = tuple[int, Broken]  # with the place of its case
+
+
+class _Found(NamedTuple):
+    rule: str
+    failure: Broken
 
 
 def each_alone(*cases: Case) -> list[Check]:
@@ -44,8 +50,8 @@ def together(rule: str, cases: Sequence[Case]) -> Check:
     """
 
     def run(answers: Answers) -> None:
-        for failure in _there_and_back(cases, answers).values():
-            raise failure
+        if found := _there_and_back(cases, answers):
+            raise found.failure
 
     return Check(rule, "", run)
 
@@ -55,16 +61,16 @@ def across_rules(cases: Sequence[Case]) -> list[Check]:
     played = once_per_run(functools.partial(_there_and_back, cases))
 
     def run(rule: str, answers: Answers) -> None:
-        if failure := played(answers.own).get(rule):
-            raise failure
+        if (found := played(answers.own)) and found.rule == rule:
+            raise found.failure
 
     rules = dict.fromkeys(case.rule for case in cases)
     return [Check(rule, "", functools.partial(run, rule)) for rule in rules]
 
 
-def _there_and_back(cases: Sequence[Case], answers: Answers) -> dict[str, Broken]:
+def _there_and_back(cases: Sequence[Case], answers: Answers) -> _Found | None:
     if not answers.is_long_lived:
-        return {}
+        return None
     steps = [replace(case, is_filler=True) for case in cases]
     return _worst(_each_once([*steps, *steps[::-1]]), {case.key for case in cases}, answers)
 
@@ -82,8 +88,8 @@ class _Batch:
     def _run(self, answers: Answers) -> None:
         if answers.is_long_lived:
             for steps in self._sequences:
-                for failure in _worst(steps, {self._cases[0].key}, answers).values():
-                    raise failure
+                if found := _worst(steps, {self._cases[0].key}, answers):
+                    raise found.failure
             return
         failures = [(self._cases[place], error) for place, error in _failures(self._cases, answers)]
         failures.sort(key=lambda x: (not x[1].findings, len(x[0].parts), len(x[0].difference)))
@@ -150,8 +156,8 @@ def _is_excused(case: Case, answers: Answers) -> bool:
     )
 
 
-def _worst(steps: Sequence[Case], keys: Collection[str], answers: Answers) -> dict[str, Broken]:
-    """Returns the worst failure that needs an earlier call, by its rule. It tells few steps."""
+def _worst(steps: Sequence[Case], keys: Collection[str], answers: Answers) -> _Found | None:
+    """Returns the worst failure that needs an earlier call. Its message tells only a few steps."""
     failures = sorted(_failures(steps, answers), key=lambda failure: not failure[1].findings)
     is_wrong_alone = functools.cache(lambda case: _last_failure([case], answers))
     for place, failure in failures:
@@ -166,8 +172,8 @@ def _worst(steps: Sequence[Case], keys: Collection[str], answers: Answers) -> di
         cause = next((x for x in suspects if _last_failure([x, last], answers)), None)
         failure.detail = _told([cause, last] if cause else steps[: place + 1])
         answers.restart()  # Its history is that of the search, and would only confuse.
-        return {last.rule: failure}
-    return {}
+        return _Found(last.rule, failure)
+    return None
 
 
 def _told(steps: Sequence[Case]) -> str:

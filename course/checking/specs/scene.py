@@ -73,7 +73,8 @@ def in_words(changes: Changes) -> str:
     for names in paths.values():
         value = changes[names[0]]
         subject = " and ".join(f"`{name}`" for name in names) + (" are" if names[1:] else " is")
-        parts.append(f"{subject} {value.value if value is ABSENT else shown(value)}")
+        told = value.value if value is ABSENT else shown(value, *changes.values())
+        parts.append(f"{subject} {told}")
     if parts[1:]:
         parts[-1] = f"and {parts[-1]}"
     return f"{', '.join(parts)}." if parts else ""

@@ -14,7 +14,15 @@ from autograder.lessons.flow_labels.signed import STRANGER, hashed, redrafts
 from autograder.lessons.flow_labels.tailored import larger_sizes, plain_pairs, same_plainly, singles
 from autograder.lessons.flow_labels.tracking import has_wrong_lattice
 from autograder.lessons.literals import Literals
-from autograder.lessons.relations import Relation, before, free, holds, not_before, same_text
+from autograder.lessons.relations import (
+    Relation,
+    before,
+    free,
+    harmless,
+    holds,
+    not_before,
+    same_text,
+)
 from autograder.lessons.variants import MANY, near_misses, unlike
 from course.checking.answers import Answers
 from course.checking.cases import Copied, shown, unless
@@ -211,7 +219,7 @@ def _policy(valid: Scene, label: Speller, *authorities: Changes) -> list[Relatio
         ),
         holds("authority", _is_theirs, (*_authorities(valid, label), *authorities)),
         *(replace(free("valid", f"body.{x}", ""), paired=0) for x in BOUND),
-        holds("valid", lambda scene: True, [{f"body.{x}": "" for x in BOUND}]),
+        harmless("valid", [{f"body.{x}": "" for x in BOUND}]),
     ]
 
 

@@ -8,7 +8,7 @@ from autograder.catalog.seed import Dice, once_per_seed
 from autograder.lessons.deriving import derive
 from autograder.lessons.mcp_gateway.cases.cast import new_cast
 from autograder.lessons.mcp_gateway.cases.enforcing import any_bad_token, fixed_scope, odd_key
-from autograder.lessons.relations import Relation, before, free, holds, same
+from autograder.lessons.relations import Relation, before, free, harmless, holds, same
 from autograder.lessons.variants import around, tangled, unlike
 from course.checking.answers import Answers
 from course.checking.cases import errs
@@ -94,8 +94,8 @@ def children() -> list[Case]:
         free("issues", "new_id", cast.token_id),
         replace(free("issues", "new_id", ""), paired=0),
         replace(free("issues", "terms.worker"), paired=0),
-        holds("scope", lambda scene: True, [{"terms.scope": {}}]),
-        holds("issues", lambda scene: True, [odd_key(cast), *_unusual(cast), *_family(cast)], 0),
+        harmless("scope", [{"terms.scope": {}}]),
+        harmless("issues", [odd_key(cast), *_unusual(cast), *_family(cast)], 0),
         contexts=[
             [{"terms.worker": cast.worker}, {"payload.sub": "operator"}],
             [{"terms.may_delegate": True}],
@@ -120,7 +120,7 @@ def roots() -> list[Case]:
         _limits(),
         operator,
         holds("operator", operator.is_met, wrong),
-        holds("issues", lambda scene: True, [modest, {"now": 0}, odd_key(cast), *_unusual(cast)]),
+        harmless("issues", [modest, {"now": 0}, odd_key(cast), *_unusual(cast)]),
         free("issues", "terms.worker", "operator", "admin"),
         replace(free("issues", "terms.worker"), paired=0),
         contexts=[

@@ -17,6 +17,7 @@ from autograder.lessons.relations import (
     among,
     before,
     free,
+    harmless,
     holds,
     one_of,
     optional,
@@ -131,7 +132,7 @@ def verify() -> list[Case]:
         verify_spec(cast),
         *genuine(cast),
         optional("genuine", "header", kid=[*vars(cast.keys), guess], jwk=[jwk], typ=["at+jwt"]),
-        holds("genuine", lambda scene: True, claims, paired=4),
+        harmless("genuine", claims, paired=4),
         replace(free("genuine", "payload.sub"), paired=0),
     )
 
@@ -221,11 +222,11 @@ def invoke() -> list[Case]:
         replace(tool, paired=0),
         *fixed_scope(cast, "resource", "arguments", types=True),
         optional("arguments", "arguments", field=["plan", "phone"]),
-        holds("resource", lambda scene: True, _every_form(cast), paired=0),
-        holds("arguments", lambda scene: True, stray, paired=0),
+        harmless("resource", _every_form(cast), paired=0),
+        harmless("arguments", stray, paired=0),
         free("dispatch", "payload.sub", "operator", "admin"),
         replace(free("dispatch", "arguments.value", *values).where(write), paired=1),
-        holds("credential", lambda s: True, [{}, write, WIDEST, *keys], 0),
+        harmless("credential", [{}, write, WIDEST, *keys], 0),
         replace(free("dispatch", "keys.upstream", "basic"), paired=0),
         contexts=[
             [write],

@@ -6,7 +6,7 @@ from dataclasses import replace
 from autograder.catalog.seed import Dice, once_per_seed
 from autograder.lessons.deriving import derive
 from autograder.lessons.mcp_oauth.cases.cast import fresh_cast
-from autograder.lessons.relations import Relation, before, free, holds, same
+from autograder.lessons.relations import Relation, before, free, harmless, holds, same
 from autograder.lessons.variants import HUGE, SURROGATE, tangled, unlike
 from course.checking.specs import ABSENT, Case, Changes, Scene
 from course.mcp_oauth.checks.tokens import STRANGER, key_of, token_of, verify_spec
@@ -169,9 +169,9 @@ def verify() -> list[Case]:
         *_party("audience", "claims.aud", "settings.resource", valid),
         *_times(valid.now),
         *_forms(valid),
-        holds("honest", lambda scene: True, [foreign, headers], paired=2),
+        harmless("honest", [foreign, headers], paired=2),
         replace(free("honest", "claims.scope", *scopes), paired=0),
-        holds("honest", lambda scene: True, [{**foreign, "claims.scope": ABSENT}], paired=0),
+        harmless("honest", [{**foreign, "claims.scope": ABSENT}], paired=0),
         *(replace(free("honest", f"claims.{x}"), paired=0) for x in ("sub", "client_id")),
     )
     cases = [x if x.broken else replace(x, key="honest") for x in cases if _is_worth_trying(x)]
