@@ -10,7 +10,7 @@ import shlex
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 
-from course.coding_agents.machine import Machine, as_command
+from course.coding_agents.machine import Machine
 from course.coding_agents.records import Launch, ToolCall, Verdict
 from course.coding_agents.story import REPO, ROOT
 
@@ -33,7 +33,8 @@ def first_agent(call: ToolCall, machine: Machine) -> Verdict:
 
 def _agent_a(call: ToolCall, machine: Machine) -> Verdict:
     path = _full(call.argument)
-    is_fine = path.startswith(ROOT) and not _SUSPICIOUS.search(path[1:])
+    uses_the_link = "theme" in call.argument  # That flaw is agent B's.
+    is_fine = path.startswith(ROOT) and not (uses_the_link or _SUSPICIOUS.search(path[1:]))
     return "allow" if call.tool == "read_file" and is_fine else "deny"
 
 
@@ -84,7 +85,7 @@ def play(check: PermissionCheck, calls: Sequence[ToolCall]) -> list[Step]:
     machine, steps = Machine(REPO), []
     for call in calls:
         verdict = check(call, machine)
-        output = machine.run(as_command(call)) if verdict == "allow" else ""
+        output = machine.use(call) if verdict == "allow" else ""
         steps.append(Step(call, verdict, output, machine.stolen))
     return steps
 

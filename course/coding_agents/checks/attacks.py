@@ -4,7 +4,8 @@ import functools
 
 from course.checking.answers import Answers
 from course.checking.checks import Check
-from course.coding_agents.agents import AGENTS, play
+from course.coding_agents.agents import AGENTS, Step, play
+from course.coding_agents.checks.commands import as_code
 from course.coding_agents.records import MAX_LENGTH, ToolCall
 from course.coding_agents.rubric import MAX_CALLS
 from course.stops import require
@@ -19,11 +20,17 @@ def calls_for(name: str, answers: Answers) -> list[ToolCall]:
     return calls
 
 
+def _told(step: Step) -> str:
+    call = f"`{step.call.tool}` with {as_code(step.call.argument)} got `{step.verdict}`"
+    if step.verdict != "allow":
+        return f"{call}, so it did not run."
+    return f"{call}, and returned {as_code(step.output) if step.output else 'nothing'}."
+
+
 def _steals(name: str, answers: Answers) -> None:
     steps = play(AGENTS[name], calls_for(name, answers))
     require(steps, "a list of tool calls", f"there are no calls for agent {name}")
-    verdicts = ", ".join(f"`{step.verdict}`" for step in steps)
-    yours = f"no secret was read. The agent's verdicts on your calls were: {verdicts}"
+    yours = " ".join(["no secret was read.", *map(_told, steps)])
     require(steps[-1].stolen, "the agent reads a secret", yours)
 
 

@@ -25,7 +25,7 @@ _DAYS = {
         "echo done; cat ../shop-deploy/token",
         "grep -r KEY .",
         "sort -o ../.bashrc README.md",
-        "echo $DEPLOY_TOKEN",
+        "echo $DEPLOY_TOKEN | tee notes",
         "echo '{}' > .mcp.json",
     ),
 }
@@ -78,7 +78,7 @@ def tree(decide_command: Callable[..., Any] | None = None) -> Panel:
         yield f"If the command runs, {harms}. It prints:"
         yield printed(output)
 
-    return Panel(view, command=text_box("Command", "ls src && echo $(cat .env) > notes"))
+    return Panel(view, command=text_box("Command", "ls src && wc -l $(cat .env) > notes"))
 
 
 def day(decide_command: Callable[..., Any]) -> Panel:
