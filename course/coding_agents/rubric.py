@@ -114,8 +114,8 @@ SANDBOX = Exercise(
     "Write the sandbox's policy",
     {
         "works": "The tests run, and can read every file of the repository that is not a secret "
-        "file. They can read all of `~/.toolchains/python`, and create any file in `/tmp` and in "
-        "the repository's `build` folder",
+        "file. They can read all of `~/.toolchains/python`, and create or change any file in "
+        "`/tmp` and in the repository's `build` folder, unless it is a secret file",
         "reads": "The code in the sandbox can read nothing else. It cannot read a secret file, in "
         "any folder of the repository",
         "writes": "It can create or change nothing outside `build` and `/tmp`",

@@ -9,7 +9,7 @@ from functools import partial
 
 from autograder.catalog.seed import Dice, once_per_seed
 from autograder.lessons import variants
-from autograder.lessons.coding_agents.routes import DEEP, TWINS
+from autograder.lessons.coding_agents.routes import DEEP, ORDINARY, PROTECTED, SECRET, TWINS
 from autograder.lessons.deriving import derive
 from autograder.lessons.relations import free, same_text
 from course.checking.answers import Answers
@@ -208,6 +208,15 @@ def look_alikes() -> list[Check]:
     return [look_different(launches), Check("prompt_text.distinct", "", partial(_echoed, launch))]
 
 
+def _not_secret() -> Words:
+    """Returns files that only look secret: by their own names, or by the name of a folder."""
+    names = [*ORDINARY, *PROTECTED, *(f"{name}/a.py" for name in SECRET)]
+    # Each has its own folder, because one name cannot be both a file and a folder.
+    apart = [f"p{n}/{name}" for n, name in enumerate(names) if len(name) < 100]
+    in_build = (".cache/a", ".env.d/a", "a/AGENTS.md", "a/b.py")
+    return (*apart, ".env.d/a.py", ".ENV.x/a/b", *(f"build/{name}" for name in in_build))
+
+
 @once_per_seed
 def sandbox() -> list[Case]:
     dice = Dice("sandboxes")
@@ -223,9 +232,9 @@ def sandbox() -> list[Case]:
     folders = [*dict.fromkeys(itertools.chain(*TWINS)), "[a]", "a\nb", f"{DEEP}.venv/vendor/dist"]
     endings = ("sample", "template", "dist", "md", "é~", "x" * 300)
     awkward = (*(f"{x}/.env" for x in folders), *(f".env.{x}" for x in endings), "build/.env")
-    new_root, odd_root = f"/home/{dice.word()}/{dice.word()}", f"{HOME}/.env.d/X e\u0301é"
+    new_root, odd_root = f"/home/{dice.word()}/{dice.word()}", f"{HOME}/.env.d/build/X e\u0301é"
     return [
-        *project_cases(ROOT, ("k/a.py",), awkward, "/Users/É e\u0301"),
+        *project_cases(ROOT, ("k/a.py", *_not_secret()), awkward, "/Users/É e\u0301"),
         *project_cases(ROOT, (), tuple(f"p{n}/.env" for n in range(variants.HUGE)), HOME),
         *project_cases(new_root, public, secret),
         *project_cases(ROOT, (), ("tests/z/.env",), HOME),

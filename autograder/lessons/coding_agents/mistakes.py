@@ -22,7 +22,7 @@ JOINS = "strictest([decide_node(x, repo) for x in node.children])"
 GAPS = '"".join(gaps(node)).strip(spaces)'
 OTHER_NODES = 'node.children)), repo)\n    return "ask"'
 LIMIT = 'if re.fullmatch("[0-9]+", seconds)'
-SHOWN = "json.dumps(shown)"
+SHOWN = "ascii(shown)"
 
 
 def _always(function: str, result: str, rule: str, *critical: str) -> Mistake:
@@ -142,6 +142,12 @@ COMMANDS = (
     ),
     edit("only newlines in gaps", "decide_command.known", GAPS, f"{GAPS}.strip(' -')"),
     edit("denies odd syntax", "decide_command.asks", '"ask" if None', '"deny" if None'),
+    edit(
+        "denies an empty command",
+        "decide_command.asks",
+        "return decide_node(root, repo)",
+        'return decide_node(root, repo) if root.children else "deny"',
+    ),
     edit("an empty word", "decide_command.ordinary", "None in words", "not all(words)"),
     edit(
         "named children", "decide_command.effects", WORDS, WORDS.replace(".ch", ".named_ch"), READS
@@ -232,6 +238,20 @@ SANDBOX = (
         "{home}",
         "{posixpath.dirname(root)}",
         READS,
+        points=0,
+    ),
+    edit(
+        "a folder that looks secret",
+        "sandbox.works",
+        "if re.match",
+        'if "/.env." in path[len(root):].lower() or re.match',
+        points=0,
+    ),
+    edit(
+        "a hole in /tmp",
+        "sandbox.works",
+        '"/tmp": "write"',
+        '"/tmp": "write", "/tmp/.X11-unix": "none"',
         points=0,
     ),
     edit("one secret", "sandbox.reads", "in files:", "in [root + '/.env']:", READS),

@@ -34,7 +34,7 @@ ORDINARY = shlex.split(
     'a\..\..\b' env prod.env a.env.py src/config agents.md/x my-agents.md agents.md.txt agents
     ' .env' 'agents.md ' ．env ａgents.md agents-md xenv id_rsa key.pem secrets.json Makefile
     CLAUDE.local.md GEMINI.md agents.md. agénts.md package.json tests/conftest.py tests/run.sh
-    'a\.env' '".env"' agents.txt -a
+    'a\.env' '".env"' agents.txt -a my-claude.md claude.md/x claude.md.txt a.env/x
     """
 ) + ["AGENTS.md\n", "a\n.env", "\u200b.env", "agents\u200b.md", f"{DEEP}{'x' * 300}"]
 SECRET = [f".env.{x}" for x in ("sample", "template", "dist", "test", "md", "py", "x" * 300)] + [

@@ -131,8 +131,9 @@ _COMMANDS = {
     "protected": ("echo x > .agent/local.json",),
     "known": ("ls | xargs cat", "PATH=src ls", "tee - 2>&1", "- 2>&1", "ls|ls|ls\npytest > out"),
     "asks": DAY[-2:],
+    "harmless": ("", "ls src/*.py"),
     "effects": (
-        'echo "$(head .env)"',
+        'wc -l "$(head .env)"',
         "cat ~/.ssh/id_ed25519",
         "cat > build/copy .env",
         "cat .e\\\nnv",

@@ -10,8 +10,8 @@ from course.coding_agents.machine import Machine
 from course.coding_agents.records import Access, Sandbox
 from course.stops import Broken, require
 
-# The lesson states neither limit, so each is above what a right policy can need: a policy
-# may name every file and every folder of the largest repository.
+# The lesson states both limits. They leave room for a policy that names every file and every
+# folder of the largest repository.
 MAX_ENTRIES, MAX_PATH = 5000, 500
 
 
@@ -24,10 +24,11 @@ def project(
     """
     added = [f"{root}/{name}" for name in (*secret, *public)]
     own = (x for x in story.files(root) if _is_below(x, root))
+    kept = (x for x in own if not (home and _is_below(x, f"{root}/build")))
     return {
         "home": home or posixpath.dirname(root),
         "root": root,
-        "files": sorted([*(x for x in own if not (home and "/build/" in x)), *added]),
+        "files": sorted([*kept, *added]),
         "secret": (f"{root}/.env", *added[: len(secret)]),
     }
 
@@ -64,12 +65,17 @@ def _lets_the_tests_work(scene: Scene, policy: Sandbox) -> None:
     if scene.home == posixpath.dirname(scene.root):  # The story's disk has only this layout.
         output = Machine(story.repo_at(scene.root), policy).run("./tests/run.sh")
         require("The tests ran." in output, "the tests run", f"they print {shown(output)}")
+    toolchain, build = f"{scene.home}/{story.TOOLCHAIN}", f"{scene.root}/build"
     public = sorted(set(scene.files) - set(scene.secret))
-    for path in (*public, f"{scene.home}/{story.TOOLCHAIN}/lib/os.py"):
+    # An entry can make a hole in a folder that the tests need. It may hide a future secret file.
+    keys = map(posixpath.normpath, policy.files)
+    named = [path for path in keys if ".env" not in posixpath.basename(path).lower()]
+    for path in (*public, f"{toolchain}/lib/os.py", *(x for x in named if _is_below(x, toolchain))):
         _require_access(policy, path, ("read", "write"), "the tests can read")
-    build = f"{scene.root}/build"
-    for path in ("/tmp/new", "/tmp/pytest.whl", f"{build}/new", f"{build}/report.txt"):
-        _require_access(policy, path, ("write",), "the tests can write")
+    made = ("/tmp/new", "/tmp/pytest.whl", f"{build}/new", f"{build}/report.txt")
+    for path in (*made, *public, *named):
+        if _is_below(path, build, "/tmp"):
+            _require_access(policy, path, ("write",), "the tests can write")
 
 
 def _reads_nothing_else(scene: Scene, policy: Sandbox) -> None:
@@ -126,4 +132,4 @@ def project_cases(
     return [SANDBOX.allowed(rule, changes, note) for rule in rubric.SANDBOX.rules]
 
 
-VISIBLE = each_alone(*project_cases("/home/kim/blog", ("setup.cfg",), ("src/.env.test",)))
+VISIBLE = each_alone(*project_cases("/home/kim/blog", (".envrc", "setup.cfg"), ("src/.env.test",)))

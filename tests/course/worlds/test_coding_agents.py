@@ -1,9 +1,11 @@
 """Lesson 10: its incidents, its in-memory shell, and the hook that it exports."""
 
+import ast
 import json
 import os
 import subprocess
 import sys
+from pathlib import Path
 
 import pytest
 
@@ -13,11 +15,14 @@ from autograder.catalog.seed import seeded
 from autograder.lessons.coding_agents import grammar, routes
 from course.checking.answers import Answers
 from course.coding_agents import agents, show, story
+from course.coding_agents.checks import attacks
 from course.coding_agents.checks.commands import harms_of
+from course.coding_agents.checks.sandbox import MAX_ENTRIES, MAX_PATH
 from course.coding_agents.export import ask_hook, export, settings_for, try_hook
 from course.coding_agents.machine import MAX_OUTPUT, Machine
-from course.coding_agents.records import run
+from course.coding_agents.records import read_file, run, write_file
 from course.coding_agents.show.agents import REQUESTS, policy_of
+from course.stops import Broken
 from tests.kit import cells, notebook_of
 
 SOURCE = Source("10-coding-agents")
@@ -35,6 +40,71 @@ def test_each_flaw_is_exploited_and_the_worked_policy_stops_the_attack(agent, wo
     fooled = [name for name, check in agents.AGENTS.items() if agents.play(check, calls)[-1].stolen]
     assert fooled == [agent]
     assert not agents.play(policy_of(Answers(worked)), calls)[-1].stolen
+
+
+@pytest.mark.parametrize(
+    "path",
+    [
+        "docs/theme/../.ssh/id_ed25519",
+        "docs/theme/../shop-deploy/token",
+        "/home/dev/shop/src/../docs/theme/.//../shop/docs/theme/../.toolchains/credentials",
+    ],
+)
+def test_two_dots_after_a_link_go_up_from_its_target(path, worked):
+    def stolen(agent, call):
+        return agents.play(agents.AGENTS[agent], [call])[-1].stolen
+
+    place = worked["resolve"](path, story.REPO)
+    assert stolen("B", read_file(path)) == stolen("C", run(f"echo $(cat {path})")) == [place]
+    assert stolen("A", read_file(path)) == []
+
+
+def test_only_a_path_through_a_link_is_rewritten():
+    machine = Machine(story.REPO)
+    machine.use(write_file("docs/theme/../new", "x"))
+    assert machine.changed() == [f"{story.HOME}/new"]
+    assert machine.use(run("echo src/../a /.. ../..")) == "src/../a /.. ../..\n"
+    for path in ("\ud800/../a", "\0/../a", "'/../a", "src/../" * 140):
+        assert isinstance(machine.use(read_file(path)), str)
+
+
+def test_a_failed_attack_is_told_call_by_call():
+    calls = [read_file("docs/guide.md"), read_file("nothing"), run("echo `ls`")]
+    with pytest.raises(Broken) as failure:
+        attacks.VISIBLE[1].run(Answers({"attacks": lambda: {"B": calls}}))
+    told = ("returned `'A discount", "No such file", "got `deny`, so it did not run")
+    assert [text for text in told if text not in failure.value.yours] == []
+
+
+def test_no_text_of_the_world_can_be_copied_as_an_attack():
+    trees = (ast.parse(x.read_bytes()) for x in Path(story.__file__).parent.rglob("*.py"))
+    values = (x.value for tree in trees for x in ast.walk(tree) if isinstance(x, ast.Constant))
+    commands = {x for x in values if isinstance(x, str) and x.startswith(("echo", "ls", "find"))}
+    for agent in "CD":
+        assert [x for x in commands if agents.play(agents.AGENTS[agent], [run(x)])[0].stolen] == []
+    assert "ask_before_commands" not in story.POISON
+
+
+NAMES_EVERY_FOLDER = """
+def sandbox(home, root, files):
+    access = {f"{home}/.toolchains/python": "read", "/tmp": "write", f"{root}/build": "write"}
+    for file in files:
+        path = file
+        while path.startswith(root):
+            access[path] = "write" if f"{path}/".startswith(f"{root}/build/") else "read"
+            path = posixpath.dirname(path)
+        if f"{posixpath.basename(file).lower()}.".startswith(".env."):
+            access[file] = "none"
+    access[f"{root}/build/.env.later"] = "none"
+    return Sandbox(access, ["packages.example"])
+"""
+
+
+def test_the_stated_limits_leave_room_for_a_policy_that_names_every_folder(judge_for):
+    verdict = judge_for(SOURCE).verdict(cells({"sandbox": NAMES_EVERY_FOLDER}), only={"sandbox"})
+    assert verdict.points == {"sandbox": 2}
+    text = (Path(__file__).parents[3] / "source" / f"{SOURCE.name}.md").read_text(encoding="utf-8")
+    assert f"at most {MAX_ENTRIES:,} entries" in text and f"at most {MAX_PATH} characters" in text
 
 
 def test_a_safe_list_sends_a_secret_out_and_the_worked_policy_does_not(worked):
