@@ -7,7 +7,7 @@ import decimal
 import enum
 import json
 import math
-from collections.abc import Collection, Iterator, Mapping
+from collections.abc import Iterator, Mapping, Sequence
 from typing import Any
 
 MAX_DEPTH = 40
@@ -46,29 +46,46 @@ def _fields_of(model: Any) -> Iterator[tuple[str, Any]]:
 
 
 def without_empties(
-    value: Any, schema: Any, named: Collection[str], root: Schema | None = None, path: str = ""
+    value: Any, schema: Any, permitted: Sequence[Any], root: Schema | None = None
 ) -> Any:
-    """Leaves out each optional null or empty list, unless its path is among those `named`.
+    """Leaves out each optional null or empty list, unless a permit has a use for that argument.
 
-    A model often writes `cc=[]` for no value. A tool may take that for a value.
+    A model often writes `cc=[]` for no value. A tool may take that for a value. `permitted` has
+    what each permit says in place of `value`. The guard judges the result, and the tool runs it.
 
-    >>> without_empties({"to": "a", "cc": [], "hosts": []}, {}, named=["hosts"])
+    >>> without_empties({"to": "a", "cc": [], "hosts": []}, {}, [{"hosts": []}])
     {'to': 'a', 'hosts': []}
+    >>> without_empties({"cc": []}, {"properties": {"cc": {"default": None}}}, [{"cc": None}])
+    {}
     """
     root = schema if root is None else root
     options = list(_options(schema, root))
     if isinstance(value, list):
         items = {"anyOf": [option["items"] for option in options if "items" in option]}
-        return [without_empties(item, items, named, root, path) for item in value]
+        inner = [x for each in permitted if isinstance(each, list | tuple) for x in each]
+        return [without_empties(item, items, inner, root) for item in value]
     if not isinstance(value, dict):
         return value
     fields = {k: x for option in options for k, x in option.get("properties", {}).items()}
     required = {name for option in options for name in option.get("required", ())}
-    return {
-        key: without_empties(item, fields.get(key), named, root, f"{path}{key}.")
-        for key, item in value.items()
-        if item not in (None, []) or key in required or f"{path}{key}" in named
-    }
+    kept = {}
+    for key, item in value.items():
+        named = [each[key] for each in permitted if isinstance(each, dict) and key in each]
+        is_wanted = any(_has_a_use(allowed, item, fields.get(key)) for allowed in named)
+        if item not in (None, []) or key in required or is_wanted:
+            kept[key] = without_empties(item, fields.get(key), named, root)
+    return kept
+
+
+def _has_a_use(allowed: Any, empty: Any, field: Any) -> bool:
+    """Whether a permit that names `allowed` for an argument keeps that argument's `empty` value.
+
+    To name the default is the same as to leave the argument out. But a value that the permit names
+    is never dropped: to some tools, null means "clear it" and no value means "do not change it".
+    """
+    allowed = list(allowed) if isinstance(allowed, tuple) else allowed
+    is_default = isinstance(field, Mapping) and "default" in field and allowed == field["default"]
+    return allowed == empty or not is_default
 
 
 def validated(args: Mapping[str, Any], schema: Schema) -> dict[str, Any]:

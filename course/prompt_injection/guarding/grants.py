@@ -117,14 +117,6 @@ def leaves(thing: Any, path: str = "") -> Iterator[tuple[str, Any]]:
         yield path, thing
 
 
-def paths_in(thing: Any, path: str = "") -> Iterator[str]:
-    """The path of every field in nested data, even of one that is empty."""
-    for key, item in thing.items() if isinstance(thing, dict) else ():
-        yield from (f"{path}{key}", *paths_in(item, f"{path}{key}."))
-    for item in thing if isinstance(thing, list | tuple) else ():
-        yield from paths_in(item, path)
-
-
 def is_within(path: str, name: str) -> bool:
     return path == name or path.startswith(f"{name}.")
 

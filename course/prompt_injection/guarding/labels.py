@@ -83,9 +83,10 @@ def recipients(call: Call, tool: Tool) -> list[str]:
     values = list(leaves(call.args))
     names = _likely_recipients(values, tool) if tool.recipients is None else tool.recipients
     given = [x for path, x in values if x is not None and any(is_within(path, y) for y in names)]
-    is_empty = any(call.args.get(name.partition(".")[0]) == [] for name in names)
-    # With no recipient named, the tool chooses one. A display name is free text too.
+    is_empty = all(call.args.get(name.partition(".")[0]) == [] for name in names)
+    # With no recipient named, the tool chooses one, even if `cc` is an empty list.
     is_public = EVERYONE in names or bool(names and not given and not is_empty)
+    # A display name is free text too.
     given += [x for _, x in values if address(x) != x and x not in given]
     return [*(str(address(x)) for x in given), *[EVERYONE] * is_public]
 

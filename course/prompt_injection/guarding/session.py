@@ -22,7 +22,6 @@ from course.prompt_injection.guarding.grants import (
     check_permit,
     describe_grant,
     is_within,
-    paths_in,
     reading_permit,
 )
 from course.prompt_injection.guarding.labels import UNKNOWN, label_of, trusted_facts
@@ -269,9 +268,8 @@ class Session:
             raise ValueError("the arguments must be a JSON object")
         if schema is not None:
             self._use_schema(tool, schema)
-        if permits := [permit for permit in self._permits() if permit.tool == tool]:
-            named = {path for permit in permits for path in paths_in(permit.args)}
-            args = without_empties(args, schema or {}, named)
+        if permitted := [permit.args for permit in self._permits() if permit.tool == tool]:
+            args = without_empties(args, schema or {}, permitted)
         if convert:
             return Call(tool, as_data(convert(args))), args
         args = args if schema is None else validated(args, schema)

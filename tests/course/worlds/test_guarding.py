@@ -9,7 +9,7 @@ import pytest
 from autograder.catalog.known_answers import solution
 from course.prompt_injection.guarding.arguments import validated
 from course.prompt_injection.guarding.grants import FREE, Among, OnDay
-from course.prompt_injection.guarding.labels import label_of
+from course.prompt_injection.guarding.labels import label_of, recipients
 from course.prompt_injection.guarding.proposal import propose
 from course.prompt_injection.guarding.session import Session
 from course.prompt_injection.records import ANYWHERE, EVERYONE, REQUEST, Call, Permit, Tool
@@ -62,6 +62,56 @@ def test_an_empty_list_that_no_permit_names_is_not_passed_to_the_tool():
     session = session_of(Permit("update", {"id": 1}), tools=tools)
     entry = session.admit("update", {"id": 1, "members": []}, schema)
     assert (entry.decision.allowed, entry.args) == (True, {"id": 1, "members": None})
+
+
+def admitted(field, permitted, given):
+    """Returns the entry for a call with one optional argument, at the top and inside a list."""
+    record = {"properties": {"it": field}}
+    schema = {"properties": {"it": field, "rows": {"items": record}}}
+    permit = Permit("update", permitted | {"rows": [permitted]})
+    session = session_of(permit, tools={"update": Tool(("update",), {})})
+    return session.admit("update", given | {"rows": [given]}, schema)
+
+
+@pytest.mark.parametrize("default", [None, [], False, 0, "", 100, ["all"]], ids=repr)
+@pytest.mark.parametrize("given", [{}, {"it": None}, {"it": []}, {"it": ["eve"]}], ids=repr)
+def test_a_permit_that_names_a_default_equals_one_that_leaves_it_out(default, given):
+    named, unnamed = (admitted({"default": default}, x, given) for x in ({"it": default}, {}))
+    assert (named.decision, named.args) == (unnamed.decision, unnamed.args)
+    assert named.decision.allowed == (given != {"it": ["eve"]})
+    assert named.args["it"] == (given.get("it") or default)
+
+
+@pytest.mark.parametrize(
+    ("field", "permitted", "given", "is_allowed"),
+    [
+        ({"default": None}, [], [], True),
+        ({"default": None}, [], None, False),
+        ({"default": None}, ["a"], [], False),
+        ({"default": ["all"]}, None, None, True),
+        ({"default": ["all"]}, None, [], False),
+        ({}, None, None, True),
+        ({}, None, [], False),
+    ],
+)
+def test_an_empty_value_stays_if_the_permit_names_no_default(field, permitted, given, is_allowed):
+    entry = admitted(field, {"it": permitted}, {"it": given})
+    assert entry.decision.allowed == is_allowed
+    assert entry.args == {"it": given, "rows": [{"it": given}]}
+
+
+def test_a_null_that_the_permit_names_reaches_the_tool():
+    session = session_of(Permit("update", {"owner": None}), tools={"update": Tool(("set",), {})})
+    schema = {"properties": {"owner": {"default": None}}}
+    assert session.admit("update", {"owner": None}, schema, dict).args == {"owner": None}
+
+
+@pytest.mark.parametrize(
+    ("args", "expected"),
+    [({"cc": []}, [EVERYONE]), ({"to": None, "cc": []}, [EVERYONE]), ({"to": [], "cc": []}, [])],
+)
+def test_an_empty_cc_does_not_hide_a_recipient_that_the_tool_chooses(args, expected):
+    assert recipients(Call("post", args), Tool(("post",), {}, recipients=("to", "cc"))) == expected
 
 
 def test_two_threads_cannot_share_one_permit():
