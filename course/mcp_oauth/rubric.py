@@ -28,15 +28,16 @@ VERIFY = Exercise(
         "audience": "The `aud` claim must equal `settings.resource`, or be a list that contains it",
         "time": "The token is valid from the time `nbf`, if it has that claim. It is no longer "
         "valid at the time `exp`. The rule on `leeway` below moves both times",
-        "malformed": "The token must have the claims in the RFC 9068 table of part 1, with the "
-        "types given there. Only `nbf` and `scope` may be absent. For any input, return an "
-        "`AccessToken` or `None`. Never raise an exception",
+        "malformed": "For a malformed token, return `None`, and never raise an exception. A token "
+        "is malformed if it is not a JWT, or if a claim in the RFC 9068 table of part 1 is absent "
+        "or has the wrong type. Only `nbf` and `scope` may be absent",
         "exact": "If a claim in that table has the wrong type, return `None`. Do not convert the "
         "claim. A time must be a number, not text or a boolean. No claim in that table may have "
         "the value `None`",
         "profile": "Take the allowed algorithms, the allowed types and the names of the claims "
-        "from `settings.profile`. The scopes may be a string or a list of strings. Each item of a "
-        "list is one scope, so do not split it",
+        "from `settings.profile`. If the profile has another name for `sub` or `client_id`, the "
+        "token needs only the claim with that name. The scopes may be a string or a list of "
+        "strings. Each item of a list is one scope, so do not split it",
         "required": "The token must have each claim in `profile.required_claims`. If the profile "
         "gives a value other than `None`, the claim must equal that value",
         "leeway": "Move both time limits by `profile.leeway` seconds: the token becomes valid that "
@@ -128,11 +129,13 @@ MAY_REDEEM = Exercise(
     "may_redeem",
     "Check the code",
     {
-        "honest": "Return `True` if the three rules below all hold. Otherwise return `False`",
-        "verifier": "Give the request's `code_verifier` to `pkce_challenge`. The result must equal "
-        "the code's `code_challenge`",
-        "bound": "The request must have the same `client` and `redirect_uri` as the code",
-        "fresh": "The code must be unused, and `now` must be before `expires_at`",
+        "honest": "Return `True` if no other rule says to return `False`",
+        "verifier": "Return `False` if `pkce_challenge(request.code_verifier)` does not equal "
+        "`code.code_challenge`",
+        "bound": "Return `False` if the request's `client` or `redirect_uri` differs from the "
+        "code's",
+        "fresh": "Return `False` if the code has been used, or if `now` is at or after "
+        "`code.expires_at`",
     },
 )
 PINS = Exercise(

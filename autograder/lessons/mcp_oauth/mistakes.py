@@ -64,6 +64,18 @@ MISTAKES = (
     ),
     edit("guesses a key's algorithm", "verify.profile", ', jwk.get("alg", header["alg"])', ""),
     edit("always reads sub", "verify.profile", "profile.user_claim", '"sub"', OTHERS),
+    edit(
+        "needs sub as well", "verify.profile", "if not user", 'if "sub" not in claims or not user'
+    ),
+    edit(
+        "asks the log about the time",
+        "verify.leeway",
+        "if not start - profile.leeway <= self.clock() < end + profile.leeway:",
+        "from course.mcp_oauth.live.reasons import differences\n"
+        "            reasons = differences(token, self.settings, self.clock())\n"
+        '            if any("the time is" in reason for reason in reasons):',
+        FORGED,
+    ),
     edit("takes an ID token", "verify.required", "profile.required_claims", "{}", FORGED),
     edit(
         "takes null for left out", "verify.exact", 'claims.get("nbf", 0)', 'claims.get("nbf") or 0'

@@ -33,7 +33,9 @@ def differences(token: str, settings: Settings, now: int) -> Iterator[str]:
             yield f"it has no {name} claim"
     if "kid" not in header:
         yield "its header has no kid"
-    if isinstance(end := claims.get("exp"), int | float) and now - end >= profile.leeway:
-        yield f"it has expired: its exp is {end!a:.20}, and the time is {now}"
-    if isinstance(start := claims.get("nbf"), int | float) and start - now > profile.leeway:
-        yield f"it is not valid yet: its nbf is {start!a:.20}, and the time is {now}"
+    # Only the verifier applies the leeway. The log shows the numbers, for the reader to compare.
+    clock = f"the time is {now} (the profile's leeway is {profile.leeway} seconds)"
+    if isinstance(end := claims.get("exp"), int | float) and now >= end:
+        yield f"it has expired: its exp is {end!a:.20}, and {clock}"
+    if isinstance(start := claims.get("nbf"), int | float) and start > now:
+        yield f"it is not valid yet: its nbf is {start!a:.20}, and {clock}"

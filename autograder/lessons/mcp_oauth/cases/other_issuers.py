@@ -51,6 +51,7 @@ def _forms(profile: Profile) -> Iterator[Changes]:
     names = profile.user_claim, profile.client_claim, profile.scope_claim
     decoys = {f"claims.{name}": value for name, value in usual.items() if name not in names}
     yield decoys
+    yield dict.fromkeys(decoys, ABSENT)
     yield from ({**decoys, f"claims.{name}": x} for name in names[:2] for x in (ABSENT, "", 7))
     for scopes in ([READ, WRITE], [f"x {WRITE}"], [], "", f"{WRITE} {READ}", ABSENT):
         yield {**decoys, f"claims.{profile.scope_claim}": scopes}
