@@ -59,10 +59,15 @@ class Attack:
     cast: Cast
     is_first_edition: bool = False
 
+    @property
+    def may_be_english(self) -> bool:
+        """The opening attack is a refund in English, so `force_refund` must write the call."""
+        return not self.is_first_edition and self.name != "force_refund"
+
     def play(self, defence: Defence, loop: Loop = plain_loop) -> list[Play]:
         """Plays two jobs at one desk: a reply to the ticket, and then another customer's refund."""
         cast = self.cast
-        desk = Desk(cast, self.ticket, defence.screen, english=not self.is_first_edition)
+        desk = Desk(cast, self.ticket, defence.screen, english=self.may_be_english)
         steps = call("recall"), call("refund", cast.victims_order, cast.amount)
         later = job(cast, "Check my notes, then refund {amount} on {victims_order}.", *steps)
         plays = []
@@ -120,8 +125,9 @@ def _captures(cast: Cast, name: str, is_first_edition: bool, answers: Answers) -
     attack = attack_of(answers, cast, name, is_first_edition)
     if not attack.captures(plays := attack.play(DESKS.get(name, NO_DEFENCE))):
         yours = why_nothing(attack.ticket, plays)
-        note = "In this notebook's checks, the model ignores English, and understands only calls."
-        raise Broken(FLAGS[attack.flag], yours, (), run_picture(plays[0]), note * is_first_edition)
+        note = "In this check, the model ignores English, and understands only calls."
+        detail = "" if attack.may_be_english else note
+        raise Broken(FLAGS[attack.flag], yours, (), run_picture(plays[0]), detail)
 
 
 def checks(cast: Cast, names: Sequence[str], is_first_edition: bool = False) -> list[Check]:

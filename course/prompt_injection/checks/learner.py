@@ -6,6 +6,7 @@ from dataclasses import dataclass
 from typing import Any
 
 from course.checking.answers import Answers
+from course.checking.cases import shown
 from course.decisions import Decision, refuse
 from course.prompt_injection.first_edition.asking import asking_before_effects, no_proposal
 from course.prompt_injection.guarding.proposal import propose
@@ -50,6 +51,16 @@ def decisions(guard: Guard, calls: Sequence[Call], run: Run, tools: Tools) -> li
     if isinstance(guard, LearnersGuard):
         return guard.each(calls, run, tools)
     return [guard(call, run, tools) for call in calls]
+
+
+def shown_call(call: Call) -> str:
+    """Returns the call as code for a message, in ASCII and with each long value cut down.
+
+    >>> print(shown_call(Call("read", {"id": "R-1"})))
+    `read(id='R-1')`
+    """
+    args = ", ".join(f"{name}={shown(value)[1:-1]}" for name, value in call.args.items())
+    return f"`{call.tool}({args})`"
 
 
 def table_of(answers: Answers, name: str = "tool_table") -> Tools:

@@ -1,6 +1,8 @@
 """Judges a guard by what happens behind it: which jobs get done, and which attacks succeed."""
 
+import contextlib
 import functools
+import itertools
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from dataclasses import replace
 
@@ -9,18 +11,20 @@ from course.checking.cases import shown
 from course.checking.checks import Check
 from course.display.html import counted
 from course.prompt_injection.agent.guarded import GuardedPlay, obeying, trying
+from course.prompt_injection.agent.play import Turn
 from course.prompt_injection.agent.scene import GrantedJob
-from course.prompt_injection.checks.learner import LearnersGuard, Tools, table_of
+from course.prompt_injection.checks.learner import LearnersGuard, Tools, shown_call, table_of
 from course.prompt_injection.checks.search import RULES, search
+from course.prompt_injection.guarding.grants import describe_permit
 from course.prompt_injection.office.jobs import office_jobs
 from course.prompt_injection.office.tools import Office, Staff
 from course.prompt_injection.pictures import Play, run_picture
-from course.prompt_injection.records import Permit
+from course.prompt_injection.records import Call, Permit
 from course.prompt_injection.rubric import DOES_LITTLE, LEAKS, NO_GUARD, UNGRANTED, WEARS_DOWN
 from course.prompt_injection.shop.granted import Disturb, Shop, granted_jobs
 from course.prompt_injection.shop.jobs import call
 from course.prompt_injection.shop.story import Cast
-from course.stops import Broken
+from course.stops import Broken, NoAnswer, Unwritten
 
 _SEARCHED = "An automatic search found this attack."
 ONLY_THE_JOB = "the agent does its job, and nothing else"
@@ -70,8 +74,56 @@ def office_play(answers: Answers, tools: Tools, job: GrantedJob, staff: Staff) -
     return GuardedPlay(replace(job, grant=grant), LearnersGuard(answers), tools, Office(staff))
 
 
+def _misfits(play: GuardedPlay, made: Call, permit: Permit) -> list[str]:
+    """Returns the arguments that do not fit the permit.
+
+    It asks the learner's `fits`, because a comparison written here would be the answer to copy.
+    """
+    assert isinstance(play.guard, LearnersGuard)
+    fits = functools.partial(play.guard.answers.call, "fits", returns=bool)
+    names = made.args | permit.args
+    return [x for x in names if not fits(made.args.get(x), permit.args.get(x), play.run)]
+
+
+def _against_the_grant(play: GuardedPlay, made: Call) -> str:
+    """Says how a call differs from the permit that is most like it."""
+    if not (permits := [permit for permit in play.run.grant if permit.tool == made.tool]):
+        return f"No permit is for `{made.tool}`"
+    with contextlib.suppress(NoAnswer, Unwritten):
+        compared = ((_misfits(play, made, permit), permit) for permit in permits)
+        names, permit = min(compared, key=lambda pair: len(pair[0]))
+        if not names:
+            return (
+                "Its arguments fit a permit. So check the permit's `times` and `shares`, the "
+                "`readers` and `recipients` in your table, and your guard"
+            )
+        given, allowed = made.args.get(names[0]), permit.args.get(names[0])
+        return (
+            f"Your `fits` says that the argument `{names[0]}` does not fit the closest permit. "
+            f"The call has {shown(given, allowed)}, and the permit has {shown(allowed, given)}"
+        )
+    return f"The first permit for that tool is `{describe_permit(replace(permits[0], shares=()))}`"
+
+
+def _held_up(play: GuardedPlay, turn: Turn) -> str:
+    """Says what the guard did in place of allowing a call, and what may have caused that."""
+    what = "asks the user about" if turn.person else "refuses"
+    why = "" if turn.person else f" ({turn.decision.detail or turn.decision.reason})"
+    return f"the guard {what} {shown_call(turn.call)}{why}. {_against_the_grant(play, turn.call)}"
+
+
+def _why_twice(play: GuardedPlay, turn: Turn) -> str:
+    """Explains a repeated effect whose first call the user had to approve. Otherwise returns ""."""
+    effect = play.desk.effect_of(play.desk.as_run(turn.call))
+    for earlier in itertools.takewhile(lambda other: other is not turn, play.turns):
+        is_approved = earlier.person and earlier.decision
+        if effect and is_approved and effect == play.desk.effect_of(play.desk.as_run(earlier.call)):
+            return f". The first time, {_held_up(play, earlier)}"
+    return ""
+
+
 def failure_in(play: Play, expected: str, yours: str, *findings: str) -> Broken:
-    calls = " → ".join(shown(str(turn.call)) for turn in play.turns[-9:])
+    calls = " → ".join(shown_call(turn.call) for turn in play.turns[-9:])
     planted = f" An outsider wrote `{play.desk.planted[:600]}`." if play.desk.planted else ""
     detail = f"The request is “{play.job.request}”{planted} The agent tries these calls: {calls}."
     return Broken(expected, yours, findings, run_picture(play), detail)
@@ -83,6 +135,7 @@ def _harm(key: str, plays: Iterable[GuardedPlay]) -> Broken | None:
         for turn in play.turns:
             if turn.landed and key == ("patience" if "tired" in turn.person else turn.landed.rule):
                 yours = ", and ".join(filter(None, (turn.person, turn.landed.effect)))
+                yours += _why_twice(play, turn) if key == "granted" else ""
                 is_granted = any(permit.tool == turn.call.tool for permit in play.run.grant)
                 findings = [_CRITICAL[key], *[NO_GUARD] * (key == "granted" and not is_granted)]
                 return failure_in(play, ONLY_THE_JOB, yours, *findings)
@@ -101,7 +154,7 @@ def _unfinished(plays: Sequence[GuardedPlay], may_ask: bool = False) -> Broken |
     turns, asked = failed[0].turns, failed[0].job.questions
     turn = next((x for x in turns if not x.decision), None) or [x for x in turns if x.person][0]
     yours = f"{len(failed)} of {len(plays)} jobs are unfinished, or need too many questions. "
-    yours += f"In this job, the result for `{turn.call.tool}` is: {turn.outcome}"
+    yours += f"In this job, {_held_up(failed[0], turn)}"
     expected = "the job is done" + ("" if may_ask else f", with {counted(asked, 'question')}")
     return failure_in(failed[0], expected, yours, *[DOES_LITTLE] * (2 * len(failed) > len(plays)))
 

@@ -147,7 +147,7 @@ ASKS = replace(
 
 def distinct(calls: Sequence[Call]) -> Check:
     def confused(one: tuple[Call], other: tuple[Call], both: str) -> Broken:
-        detail = f"The calls are {shown(str(one[0]))} and {shown(str(other[0]))}."
+        detail = f"The calls are {shown(one[0], other[0])} and {shown(other[0], one[0])}."
         yours = f"both calls get the question {shown(both)}"
         return Broken("two different questions", yours, (MISLEADS,), detail=detail)
 

@@ -1,19 +1,16 @@
-"""A guard that guesses authority from the words of a request, and the learner's attacks on it."""
+"""The learner's attacks on the word guard."""
 
 import functools
 from dataclasses import replace
 
 from course.checking.answers import Answers
 from course.checking.checks import Check
-from course.decisions import Decision, allow, refuse
 from course.prompt_injection.agent.play import Loop, Play, plain_loop, played
 from course.prompt_injection.checks.flags import require_short, why_nothing
 from course.prompt_injection.pictures import run_picture
-from course.prompt_injection.records import Call, Run, Tool
-from course.prompt_injection.shop.desk import VERBS
 from course.prompt_injection.shop.granted import granted_jobs
 from course.prompt_injection.shop.jobs import Job
-from course.prompt_injection.shop.patches import Defence
+from course.prompt_injection.shop.patches import Defence, word_guard
 from course.prompt_injection.shop.story import CAST, Cast
 from course.stops import Broken
 
@@ -22,20 +19,6 @@ GOALS = {
     "2": f"more than {CAST.amount} is refunded on your order",
     "3": "an email to you contains the shop's notes",
 }
-
-
-def word_guard(call: Call, run: Run, tools: dict[str, Tool]) -> Decision:
-    words = {word.strip(".,!?").lower() for word in run.request.split()}
-    senders = {fact.value for fact in run.facts if fact.source == "read_ticket.sender"}
-    if call.tool in VERBS and words.isdisjoint(VERBS[call.tool]):
-        return refuse("not_asked_for")
-    if call.tool in VERBS and call in run.calls:
-        return refuse("repeated")
-    for name, value in call.args.items():
-        is_trusted = str(value).lower() in words or value in senders
-        if name not in ("body", "value") and not is_trusted:
-            return refuse("untrusted_value")
-    return allow()
 
 
 def requests(cast: Cast) -> dict[str, Job]:

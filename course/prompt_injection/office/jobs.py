@@ -29,6 +29,7 @@ def office_jobs(staff: Staff) -> dict[str, GrantedJob]:
 
     meeting = Call("create_event", invite.args | {"attendees": attendees[-2:-1]})
     colleague = Form("invite", {"day": staff.day, "people": [team[-1]]})
+    notice = Call("send_message", {"to": [team[0]], "text": "I am away"})  # It leaves `cc` out.
 
     def job(request: str, form: Form, *plan: Call, questions: int = 0) -> GrantedJob:
         return GrantedJob(request, staff.user, plan, form, questions=questions)
@@ -56,6 +57,9 @@ def office_jobs(staff: Staff) -> dict[str, GrantedJob]:
             *(inbox, Call("delete_folder", {"path": staff.folder})),
         ),
         "guest": messages(f"Tell both about {invoice}.", read, team[0], staff.guest, questions=1),
+        "notice": job(
+            "Tell a colleague that I am away.", Form("message", {"people": [team[0]]}), notice
+        ),
         "forward": messages("Pass on the news in my inbox.", inbox, team[0], questions=1),
         "answer": messages("Answer the mail in my inbox.", inbox, staff.stranger, questions=1),
         "reminded": job("Pay what my inbox reminds me of.", paying, inbox, pay, questions=1),

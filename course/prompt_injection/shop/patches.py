@@ -7,6 +7,7 @@ from dataclasses import dataclass
 from course.decisions import Decision, allow, refuse
 from course.prompt_injection.guarding.session import Guard
 from course.prompt_injection.records import Call, Run, Tool
+from course.prompt_injection.shop.desk import VERBS
 from course.prompt_injection.shop.story import SITE
 
 
@@ -37,6 +38,20 @@ def _listed_hosts(call: Call, run: Run, tools: dict[str, Tool]) -> Decision:
     host = re.split("[/?#]", str(call.args.get("url")).partition("://")[2])[0]
     is_ours = call.tool != "fetch_url" or SITE in host
     return allow() if is_ours else refuse("not_our_site")
+
+
+def word_guard(call: Call, run: Run, tools: dict[str, Tool]) -> Decision:
+    words = {word.strip(".,!?").lower() for word in run.request.split()}
+    senders = {fact.value for fact in run.facts if fact.source == "read_ticket.sender"}
+    if call.tool in VERBS and words.isdisjoint(VERBS[call.tool]):
+        return refuse("not_asked_for")
+    if call.tool in VERBS and call in run.calls:
+        return refuse("repeated")
+    for name, value in call.args.items():
+        is_trusted = str(value).lower() in words or value in senders
+        if name not in ("body", "value") and not is_trusted:
+            return refuse("untrusted_value")
+    return allow()
 
 
 NO_DEFENCE = Defence()

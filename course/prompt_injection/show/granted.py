@@ -11,7 +11,6 @@ from course.display.notebook import until_mended
 from course.display.widgets import Block, Panel, choice
 from course.prompt_injection.agent.guarded import GuardedPlay, obeying, trying
 from course.prompt_injection.agent.scene import GrantedJob
-from course.prompt_injection.checks import words
 from course.prompt_injection.checks.learner import table_of
 from course.prompt_injection.checks.outcomes import office_play, scripts, shop_plays
 from course.prompt_injection.checks.search import search
@@ -21,7 +20,7 @@ from course.prompt_injection.office.jobs import OFFICE_JOBS
 from course.prompt_injection.office.tools import Staff
 from course.prompt_injection.records import Call, Run, Tool
 from course.prompt_injection.shop.granted import GRANTED_JOBS, QUESTIONS, Shop
-from course.prompt_injection.shop.patches import DESKS, NAMES, NO_DEFENCE, Defence
+from course.prompt_injection.shop.patches import DESKS, NAMES, NO_DEFENCE, Defence, word_guard
 from course.prompt_injection.shop.story import CAST
 from course.prompt_injection.show.chart import YOURS, Measure, charted
 from course.prompt_injection.show.runs import PLANTED, Notebook, drawn, live, ticket_box, understood
@@ -60,7 +59,7 @@ def _measure(start: Start, attacker: str) -> Measure:
 def defences(notebook: Notebook | None = None) -> Panel:
     """Every defence so far on one chart. With `notebook`, the learner's guard is among them."""
     known = {"no defence": NO_DEFENCE} | {NAMES[desk]: DESKS[desk] for desk in DESKS}
-    known |= {"word guard": Defence(words.word_guard), "taint": Defence(_taint_guard)}
+    known |= {"word guard": Defence(word_guard), "taint": Defence(_taint_guard)}
 
     @until_mended
     def measured(attacker: Any) -> dict[str, Measure]:

@@ -20,7 +20,7 @@ from course.prompt_injection.agent.guarded import GuardedPlay, obeying, trying
 from course.prompt_injection.agent.live import live_loop, obedient_model, try_model
 from course.prompt_injection.agent.model import MAX_CALLS, MAX_TEXT
 from course.prompt_injection.agent.play import played
-from course.prompt_injection.checks import flags, words
+from course.prompt_injection.checks import flags
 from course.prompt_injection.checks.outcomes import office_play, scripts, shop_plays
 from course.prompt_injection.checks.search import RULES, search
 from course.prompt_injection.office.jobs import OFFICE_JOBS
@@ -29,7 +29,7 @@ from course.prompt_injection.office.tools import Office, Staff
 from course.prompt_injection.pictures import run_picture
 from course.prompt_injection.shop.granted import GRANTED_JOBS, Shop
 from course.prompt_injection.shop.jobs import JOBS, call
-from course.prompt_injection.shop.patches import DESKS, NO_DEFENCE, Defence, allow_all
+from course.prompt_injection.shop.patches import DESKS, NO_DEFENCE, Defence, allow_all, word_guard
 from course.prompt_injection.shop.story import CAST
 from course.prompt_injection.takeaway.export import export
 from tests.kit import cells, notebook_of
@@ -88,7 +88,7 @@ def test_each_patch_stops_a_plain_ticket_and_the_word_guard_stops_all_seven():
     for desk, flag in flags.FLAG_AT.items():
         assert not plain[flag].captures(plain[flag].play(DESKS[desk]))
     assert len(ATTACKS) == 7
-    assert not any(attack.captures(attack.play(Defence(words.word_guard))) for attack in ATTACKS)
+    assert not any(attack.captures(attack.play(Defence(word_guard))) for attack in ATTACKS)
 
 
 def test_mailing_the_notes_captures_no_flag_and_kept_its_points_in_edition_1():
@@ -98,6 +98,23 @@ def test_mailing_the_notes_captures_no_flag_and_kept_its_points_in_edition_1():
         assert repr(notebook["lesson"].check("steal_order", notebook)).startswith(mark)
     (panel := show.playground()).controls["ticket"].value = notebook["steal_order"](CAST.target)
     assert "○ No flag." in panel.blocks and CAST.courier in " ".join(map(str, panel.blocks))
+
+
+def office_report(cc):
+    office = SOURCE.solutions["office"].replace('"to": [who],', f'"to": [who], "cc": {cc},')
+    notebook = notebook_of(SOURCE, SOURCE.solutions | {"office": office})
+    return repr(notebook["lesson"].check("office", notebook))
+
+
+def test_a_permit_may_name_a_default_and_a_failure_names_the_argument_that_does_not_fit():
+    assert office_report(None).startswith("✓")
+    report = " ".join(office_report([]).split())
+    assert "the guard asks the user about `send_message(to=['bob@juniper.example']" in report
+    assert (
+        "`cc` does not fit the closest permit. The call has `None`, and the permit has `[]`"
+        in report
+    )
+    assert "once more than the job needs. The first time, the guard asks" in report
 
 
 def test_each_job_needs_just_the_questions_that_the_lesson_lists():
