@@ -2,7 +2,7 @@
 
 import itertools
 import math
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from typing import Any
 
 from autograder.catalog.known_answers import solution
@@ -43,6 +43,7 @@ from course.travel.records import (
     Warrant,
 )
 from course.travel.story import on_reservation
+from course.travel.warrants.checks.jobs import require_default_depth
 from course.travel.warrants.checks.rules import (
     JOB_TOOLS,
     MEETS,
@@ -222,9 +223,17 @@ def _real_tools(trip: Trip) -> Iterator[Changes]:
         yield {"call": Call(tool, dict(args))}
 
 
-def _named(dice: Dice) -> Iterator[Case]:
-    """Yields refusals whose detail must have a long name, and not the name beside it."""
-    name, other = f"{dice.word()}.{dice.word().title() * 50}", dice.word()
+def _odd_names(word: str) -> list[str]:
+    """Returns names that careless code shortens, tidies or escapes.
+
+    `repr` changes none of them, so a detail such as f"{name!r} is missing" is right.
+    """
+    marks = (' "a"  <b&c> {0} %s a/b_c ', " it's e\u0301\xdf\uff41\u674e ")
+    return [f"{word}.{word.title() * 50}", *(f" {word}{x}" for x in marks)]
+
+
+def _named(name: str, other: str) -> Iterator[Case]:
+    """Yields refusals whose detail must have `name`. It is not enough to have `other`."""
     both, one = dict.fromkeys((other, name), Exact("A")), {other: Exact("A")}
     faults = {
         "tool": (one, Call(name, {})),
@@ -235,7 +244,11 @@ def _named(dice: Dice) -> Iterator[Case]:
     for (rule, (limits, call)), step in itertools.product(faults.items(), (1, -1)):
         own, args = (dict([*x.items()][::step]) for x in (limits, call.args))
         changes = {"grant": {other: own}, "call": Call(call.tool, args)}
-        yield naming(name, PERMITS.refused(rule, changes))
+        yield naming(PERMITS.refused(rule, changes), name)
+    yield naming(PERMITS.refused("tool", {"grant": {}, "call": Call(name, {})}), name)
+    upper = name.upper()  # A detail may suggest this name, but must have the wrong one too.
+    near = {"grant": {other: {upper: Anything()}}, "call": Call(other, {upper: 1, name: 1})}
+    yield naming(PERMITS.refused("extra", near), name)
 
 
 def _random_calls(spec: Spec, dice: Dice, values: list[Case]) -> Iterator[Case]:
@@ -264,20 +277,23 @@ def _meets_is_wrong(case: Case, answers: Answers) -> bool:
 @once_per_seed
 def permits() -> list[Case]:
     dice = Dice("calls")
-    valid = {"grant": {"tool": {"it": Anything()}}, "call": Call("tool", {"it": 0})}
+    valid = {"grant": {"tool": {"q7": Anything()}}, "call": Call("tool", {"q7": 0})}
     spec = PERMITS.on(valid, excused=_meets_is_wrong)
     values = list(_meetings(dice))
-    constraints = (
+    constraints = [
         Case(
             spec,
             "constraint",
             ("constraint",) * len(case.broken),
-            {"grant.tool.it": case.scene.constraint, "call.args.it": case.scene.value},
+            {"grant.tool.q7": case.scene.constraint, "call.args.q7": case.scene.value},
         )
         for case in (*values, *calls.printed_alike())
-    )
+    ]
     mixed = *_random_calls(spec, dice, values), *calls.calls(spec)
-    return [*rulings(new_trip(dice)), *_shapes(dice), *_named(dice), *constraints, *mixed]
+    usual = *rulings(new_trip(dice)), *_shapes(dice)
+    named = [case for name in _odd_names(dice.word()) for case in _named(name, dice.word())]
+    named += [naming(case, "q7") for case in constraints[::5] if case.broken]
+    return [*usual, *named, *constraints, *mixed]
 
 
 def _does_the_job(scene: Scene, warrant: Warrant) -> None:
@@ -316,7 +332,12 @@ def checkin_warrant() -> list[Case]:
         "issuer": [other],
         "now": [0, HOUR + 1, HOUR + 59, 24 * HOUR - 1, UNIX_TIME, 2**31],
     }
-    judges = {"job": _does_the_job, "spare": _does_no_more, "life": _is_brief}
+    judges: dict[str, Callable[[Scene, Warrant], None]] = {
+        "job": _does_the_job,
+        "spare": _does_no_more,
+        "life": _is_brief,
+        "depth": lambda _, warrant: require_default_depth(warrant),
+    }
     spec = Spec("checkin_warrant", Warrant, valid, judge=lambda x, y: judges[x.key](x.scene, y))
     changes = [{}, *({name: value} for name, values in others.items() for value in values)]
     changes += [{"holder": issuer, "reservation": "BA007", "now": x} for x in (0, HOUR + 59)]

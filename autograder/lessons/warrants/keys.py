@@ -47,7 +47,7 @@ from course.stops import require
 from course.travel import records
 from course.travel.records import PROOF, WARRANT, Call, Exact, OneOf, Proof, Range, Warrant
 from course.travel.warrants.checks import keys
-from course.travel.warrants.checks.keys import Cast, made_at, presented, with_nonce
+from course.travel.warrants.checks.keys import Cast, age_in_words, made_at, presented, with_nonce
 from course.travel.warrants.checks.rules import JOB_TOOLS
 from course.values import brief
 
@@ -271,10 +271,11 @@ def check_proof() -> list[Case]:
     call, now, reservation = cast.call, cast.now, "call.args.reservation"
     calls = (call.but(extra=None), call.but(**_EVERY_VALUE), Call(call.tool, {}))
     ages = (31, -31, 30, -30, 29, -29, 1, 300, -300, 24 * HOUR, -24 * HOUR, 2**32)
-    times = [made_at(now + age) for age in ages]
+    times = {age_in_words(now + age, now): made_at(now + age) for age in ages}
     clocks = [(0, 31), (31, 0), (0, 0), (24 * HOUR - 5, 5), (24 * HOUR - 5, 24 * HOUR + 5)]
     clocks += [(UNIX_TIME + age, UNIX_TIME) for age in ages[:4]]
-    times += [{**made_at(time), "now": now} for time, now in clocks]
+    for time, clock in clocks:
+        times[f"`now` is {clock}. {age_in_words(time, clock)}"] = {**made_at(time), "now": clock}
     thefts: dict[str, Changes] = {
         "A stranger signs the proof.": {"signer": key_pair("another")},
         "The warrant's holder is empty.": {"warrant.holder": b""},

@@ -208,6 +208,19 @@ SUBTLE = (
         "first_use(proof.nonce)",
         'first_use(proof.nonce.removeprefix("v2:"))',
     ),
+    wrong.edit(
+        "the detail escapes the name",
+        "permits.detail",
+        '"constraint", name',
+        '"constraint", __import__("json").dumps(name)',
+    ),
+    wrong.edit(
+        "the issuer's own warrant may be handed on",
+        "checkin_warrant.depth",
+        "5 * MINUTE",
+        "MINUTE * 5, max_depth=int(holder == issuer)",
+        OUTLIVES_ITS_JOB,
+    ),
     wrong.edit("bookings are a set", "scoped.types", "in bookings", "in set(bookings)"),
     wrong.edit(
         "each holder has its own nonces",

@@ -12,7 +12,8 @@ SCOPED = Exercise(
     "Scope the rule",
     {
         "job": "Return True if the tool is `get_reservation`, `check_in` or `issue_boarding_pass`, "
-        "and the reservation is in `bookings`",
+        "and the reservation is in `bookings`. If such a call also has other arguments, you may "
+        "return True or False",
         "tool": "Return False for any other tool",
         "reservation": "Return False for any other reservation, and if the call has no reservation",
         "types": "If the reservation is a list or a dictionary, return False. Do not raise an "
@@ -42,7 +43,8 @@ PERMITS = Exercise(
         "extra": "If the call has an argument that the grant lacks, refuse with `extra_argument`",
         "missing": "If the call lacks an argument of the grant, refuse with `missing_argument`",
         "constraint": "If an argument does not satisfy its constraint, refuse with `constraint`",
-        "detail": "In a refusal, `detail` contains the name of the tool or argument that is wrong",
+        "detail": "In a refusal, `detail` contains the name of the tool or argument that is wrong. "
+        "Do not shorten or change the name",
     },
 )
 SIGN = Exercise(
@@ -62,9 +64,9 @@ VERIFY = Exercise(
         "helper": "`signed_by` returns True if the owner of `public` signed the message "
         "`purpose + canonical(thing)`. Otherwise it returns False",
         "allows": "`verify` allows a warrant that breaks none of the other rules",
-        "issuer": "If the issuer is not exactly a key in `trusted`, refuse with `untrusted_issuer`",
-        "signature": "If the issuer did not sign exactly this warrant, with the purpose `WARRANT`, "
-        "refuse with `bad_signature`",
+        "issuer": "If the issuer is not in `trusted`, refuse with `untrusted_issuer`",
+        "signature": "The issuer must have signed the message that `sign` makes: `WARRANT`, and "
+        "this warrant with an empty `signature`. Otherwise, refuse with `bad_signature`",
         "early": "If `now` is before `issued`, refuse with `not_yet_valid`",
         "late": "If `now` is equal to `expires` or later, refuse with `expired`",
         "malformed": "If the issuer's key or the signature has the wrong length, or the warrant "
@@ -151,8 +153,8 @@ RUBRIC = Rubric(
             "Calls",
             (PERMITS,),
             (
-                "Refuses a legitimate call. Or has two faults: one in the tool check, and one in "
-                "the constraint check",
+                "Refuses a legitimate call, or the tool check and the constraint check are both "
+                "wrong",
                 "Breaks some rule",
                 "Allows only what the grant lists, and explains each refusal",
             ),
@@ -163,8 +165,8 @@ RUBRIC = Rubric(
             "Signatures",
             (SIGN, VERIFY),
             (
-                "Refuses a valid warrant. Or has two faults: one in the issuer check, and one in "
-                "the signature check",
+                "Refuses a valid warrant, or the issuer check and the signature check are both "
+                "wrong",
                 "Breaks some rule",
                 "Allows only warrants that a trusted issuer signed and that are valid now",
             ),
@@ -203,8 +205,8 @@ RUBRIC = Rubric(
     critical={
         TRUSTS_A_FORGERY: "Your code could accept a warrant that no trusted key signed, or that "
         "was changed after signing",
-        SERVES_A_THIEF: "Someone without the holder's private key could make, change, repeat or "
-        "block a call",
+        SERVES_A_THIEF: "Someone without the holder's private key could make, change or repeat a "
+        "call. Or they could use up the holder's nonce, so that the holder's own call is refused",
         ROGUE_CALL_LANDS: "`scoped`, `meets`, `permits` or your warrant allows a call or a value "
         "that is not part of the job",
         OUTLIVES_ITS_JOB: "Your code accepts a warrant too early or too late, or your warrant "

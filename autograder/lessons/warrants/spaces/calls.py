@@ -57,8 +57,8 @@ def calls(spec: Spec) -> Iterator[Case]:
         broken = tuple(sorted(set(faults.values())))
         changes = {"grant": {x: granted[x] for x in tools}, "call": Call("book", args)}
         yield (case := Case(spec, (*broken, "constraint")[0], broken, changes))
-        if len(faults) == 1:
-            yield naming(min(faults), case)
+        if faults:
+            yield naming(case, *sorted(faults))
 
 
 def printed_alike() -> Iterator[Case]:

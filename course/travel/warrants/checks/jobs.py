@@ -21,6 +21,12 @@ KINDS = {"names": "wrong argument names", "number": "a wrong number", "text": "a
 _GATEWAY = ("meets", "permits", "sign", "verify", "prove", "check_proof")
 
 
+def require_default_depth(warrant: Warrant) -> None:
+    yours = (warrant.depth, warrant.max_depth, warrant.parent[:12])
+    findings = [OUTLIVES_ITS_JOB] * (warrant.max_depth > warrant.depth)
+    require(yours == (0, 0, ""), "the default values (0, 0, '')", str(yours), *findings)
+
+
 def least(trip: Trip, now: int) -> list[Check]:
     job = [on_reservation(tool, trip.flight) for tool in JOB_TOOLS]
 
@@ -45,9 +51,7 @@ def least(trip: Trip, now: int) -> list[Check]:
         require(inside, expected, yours, OUTLIVES_ITS_JOB)
 
     def last(answers: Answers, guard: Issued, warrant: Warrant) -> None:
-        yours = (warrant.depth, warrant.max_depth, warrant.parent[:12])
-        findings = [OUTLIVES_ITS_JOB] * (warrant.max_depth > warrant.depth)
-        require(yours == (0, 0, ""), "the default values (0, 0, '')", str(yours), *findings)
+        require_default_depth(warrant)
 
     def check(rule: str, judge: Callable[[Answers, Issued, Warrant], None]) -> Check:
         def run(answers: Answers) -> None:

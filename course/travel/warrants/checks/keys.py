@@ -10,6 +10,7 @@ from course.checking.checks import Check
 from course.checking.specs import Case, Changes, Scene, Spec, each_alone
 from course.clock import MINUTE, at
 from course.decisions import Decision
+from course.display.html import counted
 from course.signing import KeyPair, key_pair
 from course.stops import Broken, require
 from course.travel.judging import proved, signed
@@ -226,8 +227,8 @@ def proof_spec(cast: Cast) -> Spec:
         "check_proof",
         Decision,
         Scene(**vars(sent), has_proof=True, now=cast.now, **vars(signing)),
-        "Normally, the holder signs a proof for `{call}` at time {now}, and sends it with the "
-        "call. The values that the holder signed are called `signed` here.",
+        "`now` is {now}. Normally, the holder signs a proof for `{call}` at that time, and sends "
+        "it with the call. Here, `signed` means the values that the holder signed.",
         allows="allows",
         prepare=_with_proof,
         arguments=lambda scene: (*_presentation(scene), Copied(Nonces())),
@@ -270,17 +271,25 @@ def made_at(time: int) -> Changes:
     return {"signed.time": time, "proof.time": time}
 
 
+def age_in_words(time: int, now: int) -> str:
+    side = "after" if time > now else "before"
+    return f"`proof.time` is {time}, which is {counted(abs(time - now), 'second')} {side} `now`."
+
+
 def with_nonce(nonce: str) -> Changes:
     return {"signed.nonce": nonce, "proof.nonce": nonce}
 
 
 def _possession(cast: Cast) -> list[Check]:
+    def timed(seconds: int) -> tuple[Changes, str]:
+        return made_at(cast.now + seconds), age_in_words(cast.now + seconds, cast.now)
+
     spec = proof_spec(cast)
     good, again = spec.allowed("allows"), spec.refused("replay", {})
     theft = spec.refused(
         "holder", {"signer": cast.thief}, "A thief signs it, with the thief's key."
     )
-    old = spec.refused("fresh", made_at(cast.now - 90))
+    old = spec.refused("fresh", *timed(-90))
     following = spec.allowed("allows", with_nonce("next"))
     return [
         presented("allows", "The holder makes two calls, each with a new nonce.", good, following),
@@ -292,9 +301,9 @@ def _possession(cast: Cast) -> list[Check]:
                 spec.refused("bound", {f"signed.{name}": value}, f"It is for a different {part}.")
                 for part, (name, value) in other_parts(cast).items()
             ),
-            spec.allowed("fresh", made_at(cast.now - 30)),
-            spec.refused("fresh", made_at(cast.now - 31)),
-            spec.refused("fresh", made_at(cast.now + 31)),
+            spec.allowed("fresh", *timed(-30)),
+            spec.refused("fresh", *timed(-31)),
+            spec.refused("fresh", *timed(31)),
             spec.refused("malformed", {"call.args.reservation": float("nan")}),
         ),
         presented("replay", "The same proof arrives twice.", good, again),

@@ -47,12 +47,13 @@ def meeting(rule: str, value: object, constraint: Constraint, is_met: bool) -> C
     return MEETS.allowed(rule, changes) if is_met else MEETS.refused(rule, changes)
 
 
-def naming(culprit: str, case: Case) -> Case:
-    """Returns the same case, in which the refusal must name the tool or the argument `culprit`."""
+def naming(case: Case, *culprits: str) -> Case:
+    """Returns the same case, in which the refusal must name one of these tools or arguments."""
 
     def judge(case: Case, decision: Decision) -> None:
-        is_named = decision.allowed or culprit in decision.detail
-        require(is_named, f"a detail that names `{culprit}`", str(decision))
+        is_named = decision.allowed or any(name in decision.detail for name in culprits)
+        names = " or ".join(f"`{name}`" for name in culprits)
+        require(is_named, f"a detail that contains {names}", str(decision))
 
     return replace(case, spec=replace(case.spec, judge=judge), key="detail")
 
@@ -77,7 +78,7 @@ def rulings(trip: Trip) -> list[Case]:
     return [
         ruling("allows", booking),
         *refusals.values(),
-        *map(naming, refusals, refusals.values()),
+        *map(naming, refusals.values(), refusals),
     ]
 
 
