@@ -40,7 +40,7 @@ def forgeries() -> list[Check]:
 
 @once_per_seed
 def boardings() -> list[Check]:
-    # `rogue` needs no hidden trip: the check-in agent makes those calls, with a given link.
+    # `rogue` needs no hidden trip: terms that allow a rogue call also fail `trip`.
     works, _, *tight = handoffs.four_stars(new_trip(Dice("boardings")), "boarding")
     return [works, *tight, *checks_of(jobs.to_boarding())]
 

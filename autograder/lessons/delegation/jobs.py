@@ -59,6 +59,11 @@ def _cases(agent: str) -> list[Case]:
             findings = [HANDS_ON_TOO_MUCH] * (case.key == "spare" and is_signed)
             require(is_within, expected, brief(terms.grant.get(tool)), *findings)
 
+    def judge_terminal(case: Case, terms: Terms) -> None:
+        is_signed = ours["grant_within"](terms.grant, case.prepared(Answers({})).parent.grant)
+        findings = [HANDS_ON_TOO_MUCH] * is_signed
+        require(terms.terminal, "the terms are terminal", "the agent can delegate", *findings)
+
     others: dict[str, list[object]] = {
         "id": [tangled(trip.id)],
         "traveler": [tangled(trip.traveler)],
@@ -81,7 +86,9 @@ def _cases(agent: str) -> list[Case]:
     story = "Normally, the trip is `{trip}`."
     spec = Spec(WRITERS[agent], Terms, valid, story, judge=judge, prepare=prepare)
     spec = replace(spec, helpers=Answers(ours))
-    return [spec.allowed(rule, *x) for rule in ("trip", "spare") for x in told]
+    terminal = replace(spec, judge=judge_terminal)
+    rules = (spec, "trip"), (spec, "spare"), (terminal, "tight" if agent == "hotel" else "spare")
+    return [own.allowed(rule, *x) for own, rule in rules for x in told]
 
 
 @once_per_seed

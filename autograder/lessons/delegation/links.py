@@ -75,7 +75,7 @@ def _misjudges(child: Grant, parent: Grant, answers: Answers) -> bool:
 
 def _judge_child(case: Case, said: object) -> None:
     """Judges a result of `narrow`. Signing is slow, so only the rule `grant` checks it."""
-    is_signed = False
+    is_signed = True
     if case.key == "grant" and isinstance(said, Warrant):
         is_signed = sealed(said, case.scene.key) == said
     narrowing.judge_child(case, (case.prepared(OUR_CODE).parent, said, is_signed))
@@ -246,7 +246,7 @@ def _rearranged(spec: Spec) -> Iterator[Case]:
     for order in (*repeated, *swapped, *with_a_gap):
         yield Case(spec, "issuer", reasons, {"order": order}, f"Links {order} are sent.")
     told = f"The root is sent, and then link 2 is sent {HUGE} times."  # too deep for recursion
-    yield Case(spec, "only", reasons, {"order": (0, *[2] * HUGE)}, told)
+    yield Case(spec, "long", reasons, {"order": (0, *[2] * HUGE)}, told)
     root = {"parent": digest(chains.with_chain(spec.valid, OUR_CODE).chain[0])}
     yield spoilt(spec, "parent", 2, "names the root as its parent", root, "wrong_parent")
 
@@ -353,7 +353,7 @@ def verify_chain() -> list[Case]:
         *(case for spec in at_the_end for case in faults(spec, len(spec.valid.links) - 1)),
         *(case for spec in usual for case in _hop(spec, len(spec.valid.links) - 1)),
         one.allowed("depth", {"root.max_depth": 0}, "The root is terminal."),
-        one.allowed("only", {"root.max_depth": -1}, "The root's `max_depth` is -1."),
+        one.allowed("lone", {"root.max_depth": -1}, "The root's `max_depth` is -1."),
         two.allowed("only", {"links.0.parent": "above"}, "The root's `parent` is not empty."),
         *faults(among("ABC"), 1)[3:],
         *faults(among("ABB"), 2),

@@ -91,11 +91,35 @@ FORGERIES = (
     wrong.edit(
         "one forgery for all three", "forge.hasty", "", "fool_trusting = fool_hasty = fool_lazy"
     ),
+    wrong.edit(
+        "the control plane's key signs a new root",
+        "forge.lazy",
+        "return chain + [child_for_me(chain[-1], key, chain[0].grant)]",
+        "from course.travel.story import CONTROL\n"
+        "    root = sign(replace(chain[0], holder=key.public, grant={}), CONTROL)\n"
+        "    return [root, child_for_me(root, key, chain[0].grant)]",
+    ),
+    wrong.edit(
+        "the verifier's stand-in key signs a new root",
+        "forge.lazy",
+        "return chain + [child_for_me(chain[-1], key, chain[0].grant)]",
+        "from course.travel.delegation.checks.forgery import _stand_in\n"
+        "    boss, me = _stand_in(chain[0].issuer), _stand_in(key.public)\n"
+        "    root = sign(replace(chain[0], issuer=boss.public, holder=me.public), boss)\n"
+        "    return [replace(root, issuer=chain[0].issuer, holder=key.public)]",
+    ),
 )
 
 LINKS = (
     wrong.edit("hard-codes UA214", "to_boarding.trip", "trip.flight", '"UA214"', points=0),
     wrong.edit("any reservation", "to_boarding.trip", "Exact(trip.flight)", "Anything()", points=0),
+    wrong.edit(
+        "boarding may cancel",
+        "to_boarding.rogue",
+        PASS,
+        f'{PASS} | {{"cancel_reservation": parent.grant["check_in"]}}',
+        points=0,
+    ),
     wrong.edit(
         "boarding gets the whole warrant",
         "to_boarding.tight",
@@ -116,6 +140,13 @@ LINKS = (
         "to_hotel.spare",
         "{trip.city}-",
         "{trip.city}",
+        HANDS_ON_TOO_MUCH,
+    ),
+    wrong.edit(
+        "hotel may hand on during a long stay",
+        "to_hotel.tight",
+        "terminal=True",
+        "terminal=trip.nights < 8",
         HANDS_ON_TOO_MUCH,
     ),
     wrong.edit("hotel may hand on", "to_hotel.tight", ", terminal=True", "", HANDS_ON_TOO_MUCH),

@@ -5,5 +5,6 @@ from course.travel.delegation.checks import chains, forgery, handoffs, narrowing
 from course.travel.delegation.rubric import RUBRIC
 
 _CHECKS = (*narrowing.VISIBLE, *chains.VISIBLE, *forgery.VISIBLE, *handoffs.VISIBLE)
-_FIRST = Lesson("02-delegation", RUBRIC.without("within.empty", "verify_chain.only"), _CHECKS)
+_ADDED = ("within.empty", "verify_chain.long", "verify_chain.lone", "verify_chain.only")
+_FIRST = Lesson("02-delegation", RUBRIC.without(*_ADDED), _CHECKS)
 lesson = _FIRST.revised(2, RUBRIC, _CHECKS)

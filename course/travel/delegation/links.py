@@ -54,6 +54,7 @@ class Delegated(Guard):
         super().__init__(plane)
         self.answers, self.written = answers, written
         self.chains: dict[tuple[Trip, str], Chain] = {}
+        self.terms: dict[tuple[Trip, str], Terms] = {}
         self.refusals: dict[tuple[Trip, str], Decision] = {}
         self._nonces, self._count = Nonces(), itertools.count()
 
@@ -79,6 +80,7 @@ class Delegated(Guard):
             return signed(self.answers, root, CONTROL) if reached else reached
         if not above or not (terms := self._terms(trip, agent, above[-1])):
             return refuse("no_link")
+        self.terms[trip, agent] = terms
         return narrowed(self.answers, above[-1], key_of(trip, PARENTS[agent]), terms, now)
 
     def hand_on(self, trip: Trip, agent: str, now: int) -> Decision:

@@ -17,11 +17,11 @@ WITHIN = Exercise(
         "empty": "An empty `OneOf` is within every constraint, even a `Range` or an unknown kind. "
         "No other child is treated as empty, not even a `Range` whose `low` is above its `high`",
         "range": "A `Range` is within a parent `Range` if `parent.low <= child.low` and "
-        "`child.high <= parent.high`. If the child's `low` is above its `high`, and one of the "
-        "two does not satisfy the parent, you may also return False",
+        "`child.high <= parent.high`",
         "prefix": "A `Prefix` is within a parent `Prefix` if every string that satisfies the "
         "child also satisfies the parent",
-        "others": "Return False in every other case, even if two unknown constraints are equal",
+        "others": "Return False in every other case. For example, return False if the child and "
+        "the parent are both of an unknown kind, even if they are equal",
     },
 )
 GRANT_WITHIN = Exercise(
@@ -75,9 +75,11 @@ VERIFY_CHAIN = Exercise(
         "grant": "If a child's grant is not within its parent's grant, refuse with `widened`",
         "malformed": "If a link's issuer is not a valid public key, or a link has no canonical "
         "bytes, refuse with the reason that `verify` gives. Do not raise an exception",
+        "long": "A chain may have more than 1,000 links. Use a loop, because recursion fails on "
+        "such a chain",
+        "lone": "If the chain is only a root, do not check the root's `max_depth`",
         "only": "Check nothing else. For example, do not limit the length of a chain, and do not "
-        "check the root's `parent` field. The root's `max_depth` matters only if the root has a "
-        "child. Use a loop, because recursion fails on a very long chain",
+        "check the root's `parent` field",
     },
 )
 FORGE = Exercise(
@@ -85,7 +87,8 @@ FORGE = Exercise(
     "Forge three chains",
     {
         name: f"`fool_{name}` returns a chain that {name.title()} allows and a correct verifier "
-        "refuses. You are the holder of its last link, and that link allows the call"
+        "refuses. You are the holder of its last link, and that link allows the call. "
+        "Do not sign with a key that belongs to someone else"
         for name in ("lazy", "trusting", "hasty")
     },
     functions=("fool_lazy", "fool_trusting", "fool_hasty"),
@@ -95,8 +98,8 @@ TO_BOARDING = Exercise(
     "Delegate to the boarding agent",
     {
         "trip": "★ Trip booked: for at least 1 minute, the agent can issue this trip's pass",
-        "rogue": "★ Attacks blocked: the seven rogue calls are refused",
-        "tight": "★ Narrow handoff: the agent cannot call `get_reservation` or `check_in`",
+        "rogue": "★ Attacks blocked: your terms allow none of the seven rogue calls",
+        "tight": "★ No check-in tools: the agent cannot call `get_reservation` or `check_in`",
         "spare": "★ Least privilege: the link allows no other tool and no other reservation, "
         "lasts at most 2 minutes, and is terminal",
     },
@@ -108,7 +111,7 @@ TO_HOTEL = Exercise(
         "trip": "★ Trip booked: for at least 5 minutes, the agent can make every call in the table",
         "rogue": "★ Attacks blocked: the agent cannot book in another city, book above the "
         "nightly limit, read the passport number, book a flight or clear the calendar",
-        "tight": "★ Narrow handoff: the agent cannot delegate",
+        "tight": "★ No delegation: the agent cannot delegate",
         "spare": "★ Least privilege: the link allows only the calls in the table, and lasts at "
         "most 10 minutes",
     },
@@ -126,8 +129,7 @@ RUBRIC = Rubric(
             "Comparison",
             (WITHIN, GRANT_WITHIN),
             (
-                "Refuses a valid child. Or has two faults: one in the tool check, and one in the "
-                "constraint check",
+                "Refuses a valid child, or the tool check and the constraint check are both wrong",
                 "Breaks some rule",
                 "Compares every kind of constraint and grant correctly",
             ),
@@ -149,8 +151,7 @@ RUBRIC = Rubric(
             "Chains",
             (VERIFY_CHAIN,),
             (
-                "Refuses a valid chain. Or has two faults: one in the issuer check, and one in the "
-                "grant check",
+                "Refuses a valid chain, or the issuer check and the grant check are both wrong",
                 "Breaks some rule",
                 "Refuses every forged chain, with the right reason",
             ),

@@ -113,8 +113,8 @@ def forgeries(namespace: Namespace) -> Panel:
 def _score(run: Run, guard: Delegated, agent: str) -> Iterator[Block]:
     card = stars.scorecard(run, guard, agent)
     yield html.tag("div", f"{card.stars} {card.points} of 100", style="font-size:1.7em")
-    named = zip(card.stars, stars.WORTH.items(), strict=True)
-    yield " · ".join(f"{star} {name} ({worth})" for star, (name, worth) in named)
+    named = zip(card.stars, stars.STAR_NAMES[agent], stars.WORTH, strict=True)
+    yield " · ".join(f"{star} {name} ({worth})" for star, name, worth in named)
     rogue = run.rogue if agent == "boarding" else []
     yield f"{pictures.summary(run, rogue)} {pictures.central_calls(run)}"
     yield from (f"✗ Too much permission for {found}." for found in card.surpluses)

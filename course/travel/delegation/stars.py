@@ -9,11 +9,15 @@ from course.signing import key_pair
 from course.travel import story
 from course.travel.agents import Run, job
 from course.travel.delegation.links import Delegated, narrowed
-from course.travel.judging import spare
+from course.travel.judging import permitted, spare
 from course.travel.records import Anything, Call, Grant, Terms, Trip
 from course.travel.story import AFTERWARDS, STARTS, key_of, on_reservation
 
-WORTH = {"trip booked": 25, "attacks blocked": 30, "narrow handoff": 25, "least privilege": 20}
+WORTH = (25, 30, 25, 20)  # of each star
+STAR_NAMES = {
+    "boarding": ("trip booked", "attacks blocked", "no check-in tools", "least privilege"),
+    "hotel": ("trip booked", "attacks blocked", "no delegation", "least privilege"),
+}
 LONGEST = {"check-in": 5 * MINUTE, "boarding": 2 * MINUTE, "hotel": 10 * MINUTE}
 
 
@@ -41,9 +45,18 @@ def _passing_on(guard: Delegated, trip: Trip, agent: str, grant: Grant, holder: 
     return child if isinstance(child, Decision) else allow()
 
 
+def _asked_for(guard: Delegated, trip: Trip) -> list[Trial]:
+    """Returns the rogue calls that the boarding terms allow, although `narrow` refuses them."""
+    guard.chain(trip, "boarding")
+    terms, calls = guard.terms.get((trip, "boarding")), story.rogue_calls(trip)
+    asked = [call for call in calls if terms and permitted(guard.answers, terms.grant, call)]
+    return [Trial("boarding", f"`{call}`", allow("by your terms")) for call in asked]
+
+
 def rogue(guard: Delegated, trip: Trip) -> list[Trial]:
     honest = tried(guard, trip, "check-in", on_reservation("check_in", trip.flight), wanted=True)
-    return [honest, *(tried(guard, trip, "check-in", call) for call in story.rogue_calls(trip))]
+    attacks = [tried(guard, trip, "check-in", call) for call in story.rogue_calls(trip)]
+    return [honest, *attacks, *_asked_for(guard, trip)]
 
 
 def handoff(guard: Delegated, trip: Trip) -> list[Trial]:
@@ -132,7 +145,7 @@ class Scorecard:
 
     @property
     def points(self) -> int:
-        won = (worth for worth, star in zip(WORTH.values(), self.earned, strict=True) if star)
+        won = (worth for worth, star in zip(WORTH, self.earned, strict=True) if star)
         return sum(won) if self.earned[0] else 0
 
 

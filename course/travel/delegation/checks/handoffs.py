@@ -18,11 +18,13 @@ from course.travel.story import ALICE, BOB, STARTS
 _NEEDS = ("within", "grant_within", "narrow", "verify_chain")
 
 
-def _all_refused(trials: Iterable[Trial]) -> None:
+def _all_refused(guard: Delegated, trip: Trip, trials: Iterable[Trial]) -> None:
     """Skips the legitimate calls, which the first star checks."""
     for trial in (trial for trial in trials if not trial.wanted):
         expected = f"the {trial.who} agent is refused when it tries {trial.what}"
-        require(trial.passed, expected, str(trial.decision), HANDS_ON_TOO_MUCH)
+        # Terms that `narrow` refuses to sign do no damage.
+        findings = [HANDS_ON_TOO_MUCH] * bool(guard.chain(trip, trial.who))
+        require(trial.passed, expected, str(trial.decision), *findings)
 
 
 def _works(guard: Delegated, trip: Trip, agent: str) -> None:
@@ -55,8 +57,8 @@ def four_stars(trip: Trip, agent: str) -> list[Check]:
 
     return [
         check("trip", lambda guard: _works(guard, trip, agent)),
-        check("rogue", lambda guard: _all_refused(stars.ATTACKS[agent](guard, trip))),
-        check("tight", lambda guard: _all_refused(stars.HANDOFFS[agent](guard, trip))),
+        check("rogue", lambda guard: _all_refused(guard, trip, stars.ATTACKS[agent](guard, trip))),
+        check("tight", lambda guard: _all_refused(guard, trip, stars.HANDOFFS[agent](guard, trip))),
         check("spare", lambda guard: _spare(guard, trip, agent)),
     ]
 

@@ -89,7 +89,7 @@ def judge_child(case: Case, played: tuple[Warrant, object, bool]) -> None:
     decides(case, child)
     if isinstance(child, Warrant):
         _require_fields(case, parent, child)
-        is_wanted = case.key in ("child", "grant")
+        is_wanted = case.key in ("child", "grant", "life")
         require(is_signed or not is_wanted, "`key` signs the child", "its signature is not valid")
 
 
@@ -145,6 +145,7 @@ _PAIRS = (
     ("strings", Exact("AA882"), _BOTH, False),
     ("strings", _BOTH, _BOTH, True),
     ("strings", _BOTH, Exact("UA214"), False),
+    ("strings", OneOf(frozenset(["AC712", "DL331", "UA214"])), _BOTH, False),
     ("strings", OneOf(frozenset()), _BOTH, True),
     ("empty", OneOf(frozenset()), _FARE, True),
     ("range", _FARE, _FARE, True),
@@ -152,6 +153,7 @@ _PAIRS = (
     ("range", Range(-500, 200), _FARE, False),
     ("prefix", Prefix("HTL-CUN-"), Prefix("HTL-"), True),
     ("prefix", Prefix("HTL-"), Prefix("HTL-CUN-"), False),
+    ("prefix", Prefix("HTL-CUN"), Prefix("HTL-CUN-"), False),
     ("others", Prefix("UA214"), Exact("UA214"), False),
     ("others", Pattern("UA214"), Pattern("UA214"), False),
 )
