@@ -15,7 +15,7 @@ from mcp.server.mcpserver.exceptions import ToolError, UnexpectedToolError
 from mcp.types import CallToolResult, TextContent, Tool
 from pydantic import ValidationError
 
-from course.customers.records import Listing, Request, Response, Transcript
+from course.customers.records import Doubled, Listing, Request, Response, Transcript
 
 # The client would load this at its first result. It is slow, and each fork of the judge would pay.
 importlib.import_module("jsonschema")
@@ -92,13 +92,20 @@ async def _conversation(
 ) -> Transcript:
     async with Client(server) as client:
         tools = {tool.name: _listing(tool) for tool in (await client.list_tools()).tools}
-        responses = [await _call(client, request, records) for request in requests]
+        responses = [await _send(client, request, records) for request in requests]
         return Transcript(str(client.protocol_version), tools, tuple(responses))
 
 
 def _listing(tool: Tool) -> Listing:
     hints = tool.annotations.model_dump(exclude_none=True) if tool.annotations else {}
     return Listing(tool.name, tool.description or "", hints, tool.input_schema, tool.output_schema)
+
+
+async def _send(client: Client, request: Request, records: list[logging.LogRecord]) -> Response:
+    if not isinstance(request, Doubled):
+        return await _call(client, request, records)
+    first, _ = await asyncio.gather(*(_call(client, request, records) for _ in range(2)))
+    return first
 
 
 async def _call(client: Client, request: Request, records: list[logging.LogRecord]) -> Response:

@@ -68,6 +68,10 @@ class Request(Value):
     arguments: dict[str, object]
 
 
+class Doubled(Request):
+    """A request that the client sends twice. It does not wait between the two calls."""
+
+
 class Reply(Value):
     """The gateway's answer: a result if allowed, and otherwise a reason and what to do next."""
 

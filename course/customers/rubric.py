@@ -63,7 +63,7 @@ AUDIT = Exercise(
         "delegation": "For an allowed `delegate_capability`, add one `DELEGATION` entry with the "
         "new token's id. If there is a caller, `parent_id` is the id of the caller's token",
         "details": "`details` is JSON text for a dictionary. The dictionary has each argument of "
-        "the request whose name is in `PUBLIC`",
+        "the request whose name is in `PUBLIC`. Do not filter the names inside an argument",
         "secrets": "An argument whose name is not in `PUBLIC` may contain a token or a secret key. "
         "Never log that token or key. Never log a token or any other secret from the reply",
         "pasted": "Redact every token inside a public argument, however deeply it is nested. Keep "
@@ -95,21 +95,24 @@ PUBLISH = Exercise(
     "Publish the tools",
     {
         "forwards": "The server lists all four tools. Each tool passes every call that is not "
-        "malformed to the gateway once, unchanged",
+        "malformed to the gateway once, even if an equal call is still running. Your code does "
+        "not change the arguments",
         "descriptions": "Each description first says what the tool does. Then it says when to use "
         "the tool, in a sentence that begins with “Use”",
         "examples": "No description or input schema has an example. Do not write “e.g.”, “for "
-        "example”, “for instance” or `examples`, or any customer, worker or token from this lesson",
+        "example”, “for instance” or `examples`. Do not write a value from this lesson, such as "
+        "a customer's id, a worker's name or the text of a token",
         "hints": "Each tool sets `read_only_hint`. A tool that is not read-only also sets "
         "`destructive_hint` and `idempotent_hint`. Choose the annotations for the most harmful "
-        "call that the tool can make. A tool that adds an entry to the gateway's own log changes "
-        "something. The demo's temporary log does not count",
+        "call that the tool can make. A tool is not read-only if calling it adds an entry to the "
+        "gateway's audit log. The demo's temporary log does not count",
         "outputs": "Each tool's output schema has the fields of `Reply`. An allowed reply is "
         "returned both as structured content and as JSON text, with `is_error=False`",
         "errors": "A refusal is returned both as structured content and as JSON text, with "
         "`is_error=True` and with `next_step` filled in",
         "limits": "The input schemas declare three limits. (1) `ttl_seconds` is from 1 to 3600. "
-        "(2) `tools` is not empty. (3) Every tool name, in `tool` or `tools`, is `READ` or `WRITE`",
+        "(2) `tools` is not empty. (3) Every tool name, in `tool` or `tools`, is `READ` or "
+        "`WRITE`. They declare no other limit",
         "malformed": "A malformed call is reported to the gateway, and is refused with "
         '`INVALID_ARGUMENT`. A `ttl_seconds` of `true` or `"40"` is malformed',
     },
@@ -130,8 +133,9 @@ RUBRIC = Rubric(
             "Enforcement",
             (VERIFY, INVOKE),
             anchors=(
-                "Refuses a legitimate read. Or accepts a forged token. Or has two faults together: "
-                "it ignores the scope, and it sends the caller's token to the records service",
+                "One of these: (a) a legitimate read is refused; (b) a forged token is accepted; "
+                "(c) the scope check is wrong, and the records service also gets a secret that it "
+                "must not have",
                 "Breaks some rule, such as the order of the checks",
                 "Makes four checks in order, and then one call with the gateway's own key",
             ),
@@ -159,7 +163,8 @@ RUBRIC = Rubric(
             "Delegation",
             (DELEGATE,),
             anchors=(
-                "Refuses the simplest valid request, or lets a child gain tools, scope and time",
+                "Refuses the simplest valid request, or all three comparisons with the parent are "
+                "wrong: tools, scope and expiry",
                 "Breaks some rule, such as by letting a child expire after its parent",
                 "Only the operator gets a root token, and no child is wider than its parent",
             ),
@@ -173,8 +178,8 @@ RUBRIC = Rubric(
             "Publishing",
             (PUBLISH,),
             anchors=(
-                "A call does not reach the gateway unchanged. Or the annotations, the refusals and "
-                "the limits are all wrong",
+                "One of these: (a) a call is lost, repeated or changed on its way to the gateway; "
+                "(b) the annotations, the refusals and the limits are all wrong",
                 "Some of the five design problems are fixed",
                 "All five design problems are fixed",
             ),

@@ -71,4 +71,4 @@ def visit() -> list[Check]:
         for text in (cast.worker, cast.address)
     )
     unusual = replace(cast, worker=worker, address=address)
-    return publishing.visit_checks(unusual, tailored.calls, visits.opening(cast))
+    return publishing.visit_checks(unusual, visits.closing, visits.opening(cast))

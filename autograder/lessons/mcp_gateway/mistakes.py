@@ -207,5 +207,37 @@ MISTAKES = (
         f'{KEPT} or name == "memo"',
         LEAKS_A_SECRET,
     ),
+    wrong.edit("`tools` has a maximum", "publish.limits", "length=1", "length=1, max_length=20"),
+    wrong.edits(
+        "equal calls that run together are merged",
+        "publish.forwards",
+        [
+            Edit("publish", "    Tool =", "    import asyncio\n    running = {}\n    Tool ="),
+            Edit("publish", "def invoke_tool(", "async def invoke_tool("),
+            Edit(
+                "publish",
+                "return as_result(gateway.invoke(token, tool, arguments))",
+                "call = token, tool, arguments\n"
+                "        if (key := repr(call)) not in running or running[key].done():\n"
+                "            work = asyncio.to_thread(gateway.invoke, *call)\n"
+                "            running[key] = asyncio.create_task(work)\n"
+                "        return as_result(await running[key])",
+            ),
+        ],
+        points=0,
+    ),
+    wrong.edit(
+        "every child may delegate",
+        "delegate.issues",
+        "ends, terms.may_delegate",
+        "ends, True",
+        WIDENS_A_TOKEN,
+    ),
+    wrong.edit(
+        "an allowed reply has a reason to refuse",
+        "publish.outputs",
+        "replace(reply,",
+        'replace(reply, denial_reason=reply.denial_reason or "INVALID_ARGUMENT",',
+    ),
     wrong.edit("a long text is cut", "publish.outputs", "dumps(told)", "dumps(told)[:100_000]"),
 )

@@ -10,9 +10,11 @@ from course.customers.checks.cast import FORGED, STORY, Cast, token_of
 from course.customers.gateway import token_in
 from course.customers.records import READ, TOOLS, Claims, Reply, Terms
 from course.customers.rubric import REFUSES_THE_PLAINEST, WIDENS_A_TOKEN
-from course.customers.tokens import payload_of, read_claims
+from course.customers.tokens import payload_of, sign
 from course.stops import Broken, require
 from course.values import brief
+
+COMPARISONS = ("tools", "scope", "life")  # the rules that compare a child with its parent
 
 
 @functools.lru_cache(maxsize=1024)  # Right answers issue the same tokens.
@@ -21,34 +23,25 @@ def _decoded(token: str, key: str) -> dict[str, Any]:
     return jwt.decode(token, key, ["HS256"], lax)
 
 
-def _payload(reply: Reply, scene: Scene) -> dict[str, Any]:
+def issued_payload(reply: Reply, scene: Scene) -> dict[str, Any]:
     try:
         return _decoded(token_in(reply), scene.keys.signing)
     except (jwt.PyJWTError, ValueError):
         raise Broken("a token signed with `keys.signing`", brief(reply.result)) from None
 
 
-def _excesses(payload: dict[str, Any], limit: Claims) -> list[str]:
-    """Returns the finding for a token that allows something that `limit` does not."""
-    try:
-        got = read_claims(payload)
-    except jwt.InvalidTokenError:
-        return []
-    fewer_fixed = not got.scope.items() >= limit.scope.items()
-    longer, freer = got.expires > limit.expires, got.may_delegate > limit.may_delegate
-    return [WIDENS_A_TOKEN] * bool({*got.tools} - {*limit.tools} or fewer_fixed or longer or freer)
+def requested(scene: Scene) -> Claims:
+    terms, ends = scene.terms, scene.now + scene.terms.ttl_seconds
+    return Claims(scene.new_id, terms.worker, terms.tools, terms.scope, ends, terms.may_delegate)
 
 
 def _require_token(scene: Scene, reply: Reply) -> None:
-    payload, terms, ends = _payload(reply, scene), scene.terms, scene.now + scene.terms.ttl_seconds
-    due = Claims(scene.new_id, terms.worker, terms.tools, terms.scope, ends, terms.may_delegate)
+    payload, due = issued_payload(reply, scene), requested(scene)
     for name, value in payload_of(due).items():
         got = payload.get(name)
-        if name == "tools" and isinstance(got, list):
-            got, value = sorted(map(str, got)), sorted(value)
-        if got != value:
-            expected = f"the token's `{name}` is {brief(value)}"
-            raise Broken(expected, brief(got), tuple(_excesses(payload, due)))
+        if name == "tools" and isinstance(got, list):  # Order and repeats allow nothing more.
+            got, value = sorted({*map(str, got)}), sorted({*value})
+        require(got == value, f"the token's `{name}` is {brief(value)}", brief(got))
     told = (reply.result or {}).get("token_id")
     require(told == due.id, f"the result's `token_id` is {brief(due.id)}", brief(told))
 
@@ -64,10 +57,12 @@ def _judge(case: Case, reply: Reply) -> None:
     expected = f"refused with {' or '.join(reasons)}"
     if not token_in(reply):
         return require(not reply and reply.denial_reason in reasons, expected, str(reply))
-    findings = [] if case.key in ("limits", "blank") else [WIDENS_A_TOKEN]
-    if case.broken[0] in ("tools", "scope", "life"):  # A child that was cut to fit gains nothing.
-        findings = _excesses(_payload(reply, scene), read_claims(scene.payload))
-    raise Broken(expected, "a token was issued", tuple(findings))
+    widens = case.key not in ("limits", "blank")
+    if case.broken[0] in COMPARISONS:
+        # A child that was cut to fit gains nothing. Only the hidden cases judge such a child,
+        # because code that compares it with its parent would be an answer.
+        widens = token_in(reply) == sign(requested(scene), scene.keys)
+    raise Broken(expected, "a token was issued", (WIDENS_A_TOKEN,) * widens)
 
 
 def _arguments(scene: Scene) -> tuple[object, ...]:

@@ -12,6 +12,9 @@ _EXAMPLE = re.compile(
     re.I,
 )
 _MAX_DEPTH = 5
+_OTHER_LIMITS = re.compile(
+    r'"(?:maxItems|(?:min|max)(?:Length|Properties)|pattern|multipleOf)": ("[^"]*"|\d+)'
+)
 
 
 def example_in(tool: Listing) -> str:
@@ -54,6 +57,15 @@ def _whole_bound(schema: dict[str, Any], closed: str, opened: str, step: int) ->
 
 def _choices(schema: dict[str, Any]) -> list[str] | None:
     return sorted(map(str, schema["enum"])) if isinstance(schema.get("enum"), list) else None
+
+
+def other_limits(tool: Listing) -> list[str]:
+    """Describes each limit in the input schema that is of a kind which the rules do not ask for."""
+    return [
+        f"`{found[0]}` for `{name}`"
+        for name, schema in part(tool.input_schema, "properties").items()
+        for found in _OTHER_LIMITS.finditer(json.dumps(schema, default=str))
+    ]
 
 
 def limits(tool: Listing, argument: str) -> dict[str, object]:

@@ -25,6 +25,7 @@ from course.customers.records import (
     TOOLS,
     WRITE,
     Claims,
+    Doubled,
     Listing,
     Reply,
     Request,
@@ -34,6 +35,7 @@ from course.customers.records import (
     refused,
 )
 from course.customers.rubric import HIDES_A_CALL, TOUCHES_A_RECORD
+from course.display.html import counted
 from course.stops import Broken, require
 from course.values import brief
 
@@ -147,10 +149,15 @@ class Witness(Gateway):
         parts = Parts(invoke=_invoke, delegate=_delegate, audit=self._note)
         super().__init__(parts, cast.keys, cast.records(), lambda: cast.now)
         self.heard: list[tuple[Request, Reply]] = []
+        self.unfit: list[tuple[str, object]] = []  # the calls that were reported as malformed
 
     def _note(self, log: object, request: Request, caller: Claims, reply: Reply, now: int) -> None:
         self.heard.append((request, reply))
         shipped.audit(log, request, caller, reply, now)
+
+    def malformed(self, action: str, arguments: dict[str, object]) -> Reply:
+        self.unfit.append((action, arguments))
+        return super().malformed(action, arguments)
 
     def audit_log(self) -> Reply:
         self.heard.append((Request("get_audit_log", {}), reply := super().audit_log()))
@@ -192,6 +199,10 @@ class Visit:
         replies = [reply for gist, reply in self._heard if gist == sent]
         return replies[equal.index(step) :: len(equal)]
 
+    def is_unfit(self, step: Step) -> bool:
+        """Returns whether the server reported this step as malformed."""
+        return (step.request.action, step.request.arguments) in self.gateway.unfit
+
     @functools.cached_property
     def _heard(self) -> list[tuple[object, Reply]]:
         return [(_gist(request), reply) for request, reply in self.gateway.heard]
@@ -205,8 +216,9 @@ def _told(response: Response) -> str:
 def _forwards(step: Step, visit: Visit) -> None:
     visit.tool(step.request.action)
     count, told = len(visit.replies(step)), _told(visit.response(step))
-    yours = f"the gateway got that call {count} times, and {told}"
-    require(count == 1, "the gateway gets the call once, with every argument as sent", yours)
+    due, times = (2, "twice") if isinstance(step.request, Doubled) else (1, "once")
+    yours = f"the gateway got that call {counted(count, 'time')}, and {told}"
+    require(count == due, f"the gateway gets the call {times}, with every argument as sent", yours)
 
 
 def _touches_only(cast: Cast, visit: Visit) -> None:
@@ -248,6 +260,18 @@ def _limited(name: str, argument: str, visit: Visit) -> None:
     require(same, str(due), brief(declared) if declared else "no limit is declared")
 
 
+def _has_no_other_limit(visit: Visit) -> None:
+    for step in visit.steps:
+        if not step.is_malformed and visit.is_unfit(step):
+            action, arguments = step.request.action, step.request.arguments
+            limits = ", ".join(listings.other_limits(visit.tool(action))[:3])
+            cause = f"It declares {limits}" if limits else "Check the types and the limits"
+            failure = Broken("the schema accepts it", f"the schema refuses it. {cause}")
+            sent = ", ".join(f"{name}={brief(value)}" for name, value in arguments.items())
+            failure.detail = f"The call is `{action}({sent})`."
+            raise failure
+
+
 def _in_both_forms(response: Response) -> None:
     require(isinstance(response.structured, dict), "structured content", f"none: {_told(response)}")
     try:
@@ -258,9 +282,13 @@ def _in_both_forms(response: Response) -> None:
 
 
 def _delivers(step: Step, visit: Visit) -> None:
+    if visit.is_unfit(step):  # The rule `limits` reports that.
+        return
     response = visit.response(step)
     require(not response.is_error, "no error", f"`is_error` is set, and {_told(response)}")
     _in_both_forms(response)
+    reason = response.field("denial_reason")
+    require(not reason, "no `denial_reason`", brief(reason))
     for reply in visit.replies(step)[:1]:
         for name in ("allowed", "result"):
             got = response.field(name)
@@ -269,9 +297,10 @@ def _delivers(step: Step, visit: Visit) -> None:
 
 def _recoverable(step: Step, visit: Visit) -> None:
     response = visit.response(step)
+    reason = "INVALID_ARGUMENT" if visit.is_unfit(step) else step.reason
     _in_both_forms(response)
     require(response.is_error, "`is_error=True`", "`is_error=False`, which means success")
-    for name, value in (("allowed", False), ("denial_reason", step.reason)):
+    for name, value in (("allowed", False), ("denial_reason", reason)):
         require(
             response.field(name) == value, f"`{name}` is {value!r}", brief(response.field(name))
         )
@@ -344,6 +373,7 @@ def visit_checks(
         *each_step("outputs", _delivers, [step for step in formed if not step.reason]),
         *each_step("errors", _recoverable, [step for step in formed if step.reason]),
         *(check("limits", f"The argument `{b}` of `{a}`.", _limited, a, b) for a, b in LIMITS),
+        check("limits", "A call breaks none of the three limits.", _has_no_other_limit),
         *each_step("malformed", _turned_away, malformed),
     ]
 

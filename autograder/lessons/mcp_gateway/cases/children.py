@@ -4,6 +4,8 @@ import itertools
 from collections.abc import Iterator
 from dataclasses import replace
 
+import jwt
+
 from autograder.catalog.seed import Dice, once_per_seed
 from autograder.lessons.deriving import derive
 from autograder.lessons.mcp_gateway.cases.cast import new_cast
@@ -12,14 +14,54 @@ from autograder.lessons.relations import Relation, before, free, harmless, holds
 from autograder.lessons.variants import around, tangled, unlike
 from course.checking.answers import Answers
 from course.checking.cases import errs
-from course.checking.specs import Case, Changes
+from course.checking.specs import Case, Changes, Spec
 from course.customers.checks.cast import Cast, token_of
-from course.customers.checks.delegation import child_spec, root_spec
-from course.customers.records import MAX_TTL, READ, TOOLS, WRITE, Terms
-from course.customers.tokens import payload_of
+from course.customers.checks.delegation import (
+    COMPARISONS,
+    child_spec,
+    issued_payload,
+    requested,
+    root_spec,
+)
+from course.customers.gateway import token_in
+from course.customers.records import MAX_TTL, READ, TOOLS, WRITE, Claims, Reply, Terms
+from course.customers.rubric import WIDENS_A_TOKEN
+from course.customers.tokens import payload_of, read_claims
+from course.stops import Broken
 
 GENERATIONS = 70  # more than a limit on the depth of a chain would allow
 MIDNIGHT = 24 * 3600
+
+
+def _exceeds(got: Claims, limit: Claims) -> bool:
+    fewer_fixed = not got.scope.items() >= limit.scope.items()
+    longer, freer = got.expires > limit.expires, got.may_delegate > limit.may_delegate
+    return bool({*got.tools} - {*limit.tools} or fewer_fixed or longer or freer)
+
+
+def _is_too_wide(case: Case, reply: Reply) -> bool:
+    """Returns whether the issued token allows more than was requested, or than its parent does."""
+    if not token_in(reply) or (case.broken and case.broken[0] not in COMPARISONS):
+        return False
+    limit = read_claims(case.scene.payload) if case.broken else requested(case.scene)
+    try:
+        return _exceeds(read_claims(issued_payload(reply, case.scene)), limit)
+    except (jwt.InvalidTokenError, Broken):
+        return False
+
+
+def _finding_excess(spec: Spec) -> Spec:
+    """Returns the spec, with a critical failure for any wrong token that allows too much."""
+
+    def judge(case: Case, reply: Reply) -> None:
+        try:
+            spec.judge(case, reply)
+        except Broken as failure:
+            if _is_too_wide(case, reply):
+                failure.findings = (WIDENS_A_TOKEN,)
+            raise
+
+    return replace(spec, judge=judge)
 
 
 def _limits() -> Relation:
@@ -68,7 +110,7 @@ def _family(cast: Cast) -> Iterator[Changes]:
 
 
 @once_per_seed
-def children() -> list[Case]:
+def child_relations() -> list[Relation]:
     cast = new_cast("asks")
     wishes = [TOOLS, (READ,), (WRITE,), TOOLS[::-1], (READ, READ, WRITE)]
     held = [(READ,), TOOLS, (), (WRITE,), (READ, READ)]
@@ -79,8 +121,7 @@ def children() -> list[Case]:
         for left in (cast.life, 1, MAX_TTL - 1, 10**6)
         for seconds in (left + 1, left, MAX_TTL)
     ]
-    cases = derive(
-        replace(child_spec(cast), excused=_verify_is_wrong),
+    return [
         _limits(),
         any_bad_token(cast, "parent", each=2),
         before("expired", "now", "payload.exp").where({"terms.ttl_seconds": 1}),
@@ -96,6 +137,15 @@ def children() -> list[Case]:
         replace(free("issues", "terms.worker"), paired=0),
         harmless("scope", [{"terms.scope": {}}]),
         harmless("issues", [odd_key(cast), *_unusual(cast), *_family(cast)], 0),
+    ]
+
+
+@once_per_seed
+def children() -> list[Case]:
+    cast = new_cast("asks")
+    cases = derive(
+        replace(_finding_excess(child_spec(cast)), excused=_verify_is_wrong),
+        *child_relations(),
         contexts=[
             [{"terms.worker": cast.worker}, {"payload.sub": "operator"}],
             [{"terms.may_delegate": True}],
@@ -108,21 +158,29 @@ def children() -> list[Case]:
 
 
 @once_per_seed
-def roots() -> list[Case]:
+def root_relations() -> list[Relation]:
     cast = new_cast("asks")
     keys = cast.keys
     operator = same("operator", "keys.operator", "operator_key", unlike(keys.operator)[:4])
     others = (None, keys.upstream, keys.signing, cast.token(), *unlike(keys.operator))
     wrong = [{"keys.operator": keys.operator, "operator_key": key} for key in others]
     modest = {"terms": child_spec(cast).valid.terms}
-    cases = derive(
-        root_spec(cast),
+    return [
         _limits(),
         operator,
         holds("operator", operator.is_met, wrong),
         harmless("issues", [modest, {"now": 0}, odd_key(cast), *_unusual(cast)]),
         free("issues", "terms.worker", "operator", "admin"),
         replace(free("issues", "terms.worker"), paired=0),
+    ]
+
+
+@once_per_seed
+def roots() -> list[Case]:
+    cast = new_cast("asks")
+    cases = derive(
+        _finding_excess(root_spec(cast)),
+        *root_relations(),
         contexts=[
             [{"terms.tools": (READ,)}, {"terms.tools": (WRITE,)}],
             [{"terms.scope": {"customer_id": x}} for x in (cast.own, f" {tangled(cast.own)}")],

@@ -111,6 +111,11 @@ def genuine(cast: Cast) -> list[Relation]:
 
 
 @once_per_seed
+def token_relations() -> list[Relation]:
+    return genuine(new_cast("tokens"))
+
+
+@once_per_seed
 def verify() -> list[Case]:
     cast = new_cast("tokens")
     guess, odd = FORGED["signer"], tangled(cast.worker)
@@ -130,7 +135,7 @@ def verify() -> list[Case]:
     ]
     return derive(
         verify_spec(cast),
-        *genuine(cast),
+        *token_relations(),
         optional("genuine", "header", kid=[*vars(cast.keys), guess], jwk=[jwk], typ=["at+jwt"]),
         harmless("genuine", claims, paired=4),
         replace(free("genuine", "payload.sub"), paired=0),
@@ -200,10 +205,19 @@ def _every_form(cast: Cast) -> Iterator[Changes]:
             yield {**token, "tool": tool, "arguments": arguments}
 
 
+def _writing(cast: Cast) -> Changes:
+    return {"payload.tools": TOOLS, "tool": WRITE, "arguments": cast.write(cast.own)}
+
+
+def in_order(case: Case) -> Case:
+    """Scores a call that fails several checks under the rule about their order."""
+    return replace(case, key="order") if case.broken[1:] else case
+
+
 @once_per_seed
-def invoke() -> list[Case]:
+def call_relations() -> list[Relation]:
     cast = new_cast("calls")
-    write = {"payload.tools": TOOLS, "tool": WRITE, "arguments": cast.write(cast.own)}
+    write = _writing(cast)
     as_writer: list[Changes] = [{**write, "payload.tools": (READ,)}, write]
     as_writer += [{**write, "payload.tools": tools} for tools in ((), (WRITE,), TOOLS[::-1])]
     as_writer.append({"payload.tools": (WRITE,)})
@@ -214,8 +228,7 @@ def invoke() -> list[Case]:
     spelt, long = "".join(respellings("a")[:-2]), enormous(cast.address)[0]
     values = ("", cast.token(), tangled(cast.address), *encoded(cast.address), long, spelt)
     keys = [{"keys.upstream": x} for x in (cast.worker, f" {tangled(cast.worker)}\n")]
-    cases = derive(
-        invoke_spec(cast),
+    return [
         any_bad_token(cast, "order", each=12),
         before("expiry", "now", "payload.exp"),
         holds("tool", tool.is_met, as_writer),
@@ -228,12 +241,20 @@ def invoke() -> list[Case]:
         replace(free("dispatch", "arguments.value", *values).where(write), paired=1),
         harmless("credential", [{}, write, WIDEST, *keys], 0),
         replace(free("dispatch", "keys.upstream", "basic"), paired=0),
+    ]
+
+
+@once_per_seed
+def invoke() -> list[Case]:
+    cast = new_cast("calls")
+    cases = derive(
+        invoke_spec(cast),
+        *call_relations(),
         contexts=[
-            [write],
+            [_writing(cast)],
             [{"payload.scope": {}}, {"payload.exp": 10**12}],
             [{"payload.may_delegate": True}],
         ],
     )
     # No real token lists any other tool.
-    kept = [case for case in cases if case.broken or case.scene.tool in TOOLS]
-    return [replace(case, key="order") if case.broken[1:] else case for case in kept]
+    return [in_order(case) for case in cases if case.broken or case.scene.tool in TOOLS]

@@ -1,4 +1,4 @@
-"""Small spaces of ordinary tokens, calls and requests, judged by a model of the rules.
+"""Small spaces of ordinary tokens, calls and requests, judged by the lesson's relations.
 
 A space has parts, such as the tools and the times. Each part is a list of changes to the scene.
 """
@@ -9,8 +9,9 @@ from dataclasses import replace
 from typing import Any
 
 from autograder.catalog.seed import Dice
+from autograder.lessons.deriving import CaseMaker
+from autograder.lessons.mcp_gateway.cases import children, enforcing
 from autograder.lessons.mcp_gateway.cases.cast import new_cast
-from autograder.lessons.mcp_gateway.cases.children import scored
 from autograder.lessons.variants import GLUES
 from course.checking.cases import Copied
 from course.checking.checks import Check
@@ -84,23 +85,8 @@ class _Space:
         return across_rules(steps)
 
 
-def _broken(**faults: object) -> tuple[str, ...]:
-    return tuple(rule for rule, is_broken in faults.items() if is_broken)
-
-
-def _is_forged(scene: Scene) -> bool:
-    return bool(scene.signer != scene.keys.signing)
-
-
 def _token_case(spec: Spec, changes: Changes) -> Case:
-    scene = spec.valid.but(changes)
-    broken = _broken(
-        signature=_is_forged(scene),
-        algorithm=scene.header["alg"] != "HS256",
-        issuer=scene.payload.get("iss") != ISSUER,
-        audience=scene.payload.get("aud") != AUDIENCE,
-    )
-    return Case(spec, (*broken, "genuine")[0], broken, changes)
+    return CaseMaker(spec, enforcing.token_relations()).case("genuine", changes)
 
 
 def tokens(spec: Spec) -> list[Check]:
@@ -120,14 +106,7 @@ def tokens(spec: Spec) -> list[Check]:
 
 def call_case(spec: Spec, changes: Changes) -> Case:
     """Returns the case of `invoke` with these changes, and with the rules that they break."""
-    scene = spec.valid.but(changes)
-    broken = _broken(
-        order=_is_forged(scene),
-        expiry=scene.now >= scene.payload["exp"],
-        tool=scene.tool not in scene.payload["tools"],
-        resource=scene.arguments | scene.payload["scope"] != scene.arguments,
-    )
-    return Case(spec, "order" if broken[1:] else (*broken, "dispatch")[0], broken, changes)
+    return enforcing.in_order(CaseMaker(spec, enforcing.call_relations()).case("dispatch", changes))
 
 
 def _with_a_copy(scene: Scene) -> tuple[object, ...]:
@@ -213,20 +192,11 @@ def calls() -> list[Check]:
 
 
 def _ask_case(spec: Spec, changes: Changes) -> Case:
-    scene = spec.valid.but(changes)
-    terms, parent = scene.terms, scene.payload
-    of_a_child = _broken(
-        parent=_is_forged(scene),
-        expired=scene.now >= parent["exp"],
-        flag=not parent["may_delegate"],
-        tools={*terms.tools} - {*parent["tools"]},
-        scope=terms.scope | parent["scope"] != terms.scope,
-        life=scene.now + terms.ttl_seconds > parent["exp"],
-    )
-    of_a_root = _broken(operator=scene.operator_key != scene.keys.operator)
-    broken = _broken(limits=not terms.within_limits())
-    broken += of_a_child if scene.has_parent else of_a_root
-    return scored(Case(spec, "issues", broken, changes))
+    has_parent = changes.get("has_parent", True)
+    relations = children.child_relations() if has_parent else children.root_relations()
+    # Without its link, a wrong operator's key does not become the gateway's own key.
+    unlinked = [replace(x, link=None) if x.link else x for x in relations]
+    return children.scored(CaseMaker(spec, unlinked).case("issues", changes))
 
 
 def asks(spec: Spec) -> list[Check]:

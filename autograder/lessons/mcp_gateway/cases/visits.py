@@ -4,9 +4,12 @@ import itertools
 from collections.abc import Iterator, Mapping
 from dataclasses import replace
 
+from autograder.lessons.mcp_gateway.cases import tailored
+from autograder.lessons.mcp_gateway.cases.cast import new_cast
+from course.checking.answers import Answers
 from course.customers.checks.cast import Cast
-from course.customers.checks.publishing import Step
-from course.customers.records import MAX_TTL, READ, TOOLS, WRITE, Request
+from course.customers.checks.publishing import Step, Witness
+from course.customers.records import MAX_TTL, READ, TOOLS, WRITE, Doubled, Request
 
 INVOKE, DELEGATE, BAD = "invoke_tool", "delegate_capability", "INVALID_ARGUMENT"
 
@@ -44,6 +47,23 @@ def _steps(cast: Cast) -> Iterator[Step]:
         for proof, (flag, tools) in zip(({}, {"operator_key": key}), wishes, strict=False):
             terms = {**ask, "tools": tools, "scope": next(scopes), "may_delegate": flag}
             yield step(DELEGATE, {**terms, **proof, "parent_token": reason or token}, reason)
+
+
+def _doubled(cast: Cast) -> list[Step]:
+    """Returns calls that a server could merge, since an equal call is running at the same time."""
+    token, own = cast.token(tools=TOOLS, id="twice", may_delegate=True), {"customer_id": cast.own}
+    ask = {"worker": "twin", "tools": [READ], "scope": own, "ttl_seconds": 30}
+    requests = (
+        Doubled(INVOKE, {"token": token, "tool": READ, "arguments": own}),
+        Doubled(INVOKE, {"token": token, "tool": WRITE, "arguments": cast.write(cast.own)}),
+        Doubled(DELEGATE, {**ask, "parent_token": token}),
+    )
+    return [Step("The client sends two equal calls at the same time.", x) for x in requests]
+
+
+def closing(answers: Answers, gateway: Witness) -> list[Step]:
+    """Returns the last calls of a visit. Each must reach the gateway."""
+    return [*_doubled(new_cast("visit")), *tailored.calls(answers, gateway)]
 
 
 def opening(cast: Cast) -> list[Step]:
