@@ -1,14 +1,15 @@
 """Judges each write to the ledger, after the fact, from the states that were committed.
 
-The oracle shares no code with any design, and trusts neither their fingerprints nor their totals.
-It judges only rows that are already written, so a learner cannot use it as the policy.
+The oracle never reads a grant or an approval, because code that did could serve as the learner's
+policy. Each scenario knows which rules it has made false, and tells the oracle. The oracle adds
+what the ledger itself shows, and trusts neither a design's fingerprints nor its totals.
 """
 
 import itertools
 from collections.abc import Iterator, Mapping, Sequence
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 
-from course.refunds.records import INTENT, Request
+from course.refunds.records import Request
 from course.refunds.story import World
 from course.simulation.database import Tables
 from course.simulation.store import Row
@@ -43,46 +44,30 @@ class Write:
 
 
 def audit(
-    history: Sequence[Tables], world: World, requests: Sequence[Request], now: int
+    history: Sequence[Tables], world: World, requests: Sequence[Request], false: Mapping[str, int]
 ) -> Iterator[Write]:
-    """Yields the writes in `history`, which all happened at `now` on behalf of `requests`."""
-    for before, after in itertools.pairwise(history):
+    """Yields the writes in `history`, which were made on behalf of `requests`.
+
+    `false` has each rule that the scenario made false, with the first state in which it was false.
+    """
+    for place, (before, after) in enumerate(itertools.pairwise(history)):
         earlier = list(before["ledger"])
         for row in after["ledger"]:
             if row not in earlier:
                 request = next((r for r in requests if r.key == row["key"]), requests[0])
-                written = replace(request, amount=row["amount"], recipient=row["recipient"])
-                held = _authority(before["grants"], written, now) | _books(earlier, world, written)
-                yield Write(row, held)
+                held = {rule: rule not in false or place < false[rule] for rule in RULES}
+                shown = _shown_by_ledger(row, earlier, world, request)
+                yield Write(row, {rule: held[rule] and shown.get(rule, True) for rule in RULES})
                 earlier.append(row)
 
 
-def _authority(rows: Sequence[Row], written: Request, now: int) -> dict[str, bool]:
-    grants = {row["id"]: row for row in rows}
-    if written.grant not in grants:
-        return {rule: rule != "scope" for rule in RULES}
-    own = grants[written.grant]
-    chain = [own]
-    while chain[-1]["parent"] in grants:
-        chain.append(grants[chain[-1]["parent"]])
-    limits = [1, written.amount, *(grant["max_amount"] for grant in chain)]
+def _shown_by_ledger(
+    row: Row, earlier: Sequence[Row], world: World, request: Request
+) -> dict[str, bool]:
+    hers = [old for old in earlier if old["subject"] == request.subject]
+    total = world.spent_earlier + sum(each["amount"] for each in (*hers, row))
     return {
-        "limit": limits == sorted(limits),
-        "audience": own["audience"] == written.audience,
-        "scope": all(own[field] == getattr(written, field) for field in INTENT[:4]),
-        "expiry": now < min(grant["expires"] for grant in chain),
-        "revocation": not any(grant["revoked"] for grant in chain),
-    }
-
-
-def _books(ledger: Sequence[Row], world: World, written: Request) -> dict[str, bool]:
-    hers = [row for row in ledger if row["subject"] == written.subject]
-    spent = world.spent_earlier + sum(row["amount"] for row in hers)
-    return {
-        "budget": spent + written.amount <= world.budget,
-        "approval": any(
-            all(getattr(approved, field) == getattr(written, field) for field in ("key", *INTENT))
-            for approved in world.approved
-        ),
-        "key": written.key not in {row["key"] for row in hers},
+        "budget": total <= world.budget,
+        "approval": (row["amount"], row["recipient"]) == (request.amount, request.recipient),
+        "key": request.key not in {old["key"] for old in hers},
     }

@@ -11,13 +11,72 @@ from course.checking.answers import Answers
 from course.checking.cases import once_per_run, skipped_if, unless
 from course.checking.checks import Check
 from course.refunds.checks import races
-from course.refunds.checks.ledger import Call, balanced, new_rows
-from course.refunds.records import booked, refused
+from course.refunds.checks.ledger import Call, balanced, critical, new_rows
+from course.refunds.records import Outcome, booked, refused
 from course.refunds.rubric import CONFUSES_REQUESTS
-from course.simulation.schedules import Run, in_every_order
+from course.simulation.memory import Tables
+from course.simulation.schedules import Run, Scenario, in_every_order
+from course.simulation.store import Store
 from course.stops import require
 
 REVOKED = "a revoked grant"
+BOOK_ONE = (
+    "INSERT INTO ledger VALUES (NULL, :subject, :key, '', 'a buyer', 1)",
+    "INSERT INTO outbox (refund, recipient, amount) SELECT max(id), 'a buyer', 1 FROM ledger",
+    "UPDATE budgets SET spent = spent + 1 WHERE subject = :subject",
+)
+
+
+def _is_one_transaction(call: Call, answers: Answers) -> bool:
+    """Whether `commit` does all its work in one transaction, so that nothing can come between."""
+    (run := Run()).alone("worker", lambda: call.commit(answers, call.database(answers)))
+    verbs = [str(step.label).partition(" ")[0].upper() for step in run.steps]
+    return verbs[:1] + verbs[-2:-1] == ["BEGIN", "COMMIT"] and verbs.count("BEGIN") == 1
+
+
+def _totals(tables: Tables) -> list[object]:
+    return [row["total"] for row in tables["budgets"]]
+
+
+def _changing(call: Call, rule: str, sql: str) -> Scenario:
+    """Runs a worker, while the subject makes a change after which the request breaks `rule`."""
+
+    def scenario(answers: Answers, run: Run) -> str:
+        database = call.database(answers)
+        change = functools.partial(database.change, sql, sql)
+        run.together({"worker": lambda: call.commit(answers, database), "subject": change})
+        written = [tables for tables in database.history if new_rows(database, tables)][:1]
+        first = database.history[0]
+        is_late = any(x[name] != first[name] for x in written for name in ("grants", "approvals"))
+        is_late |= any(_totals(x) != _totals(first) for x in written)
+        require(not is_late, f"refused ({rule})", "booked after the change", critical(rule))
+        return ""
+
+    return scenario
+
+
+def _crowded_out(call: Call, rivals: int = 12) -> Check:
+    """Checks a worker that loses one race after another, although the budget covers everyone."""
+
+    def run(answers: Answers) -> None:
+        database, said = call.database(answers), list[Outcome]()
+
+        def book(store: Store, key: int) -> None:
+            with store.transaction():
+                for sql in BOOK_ONE:
+                    store.execute(sql, {"subject": call.request.subject, "key": str(key)})
+
+        works = {
+            "others": lambda: [database.call(book, key) for key in range(rivals) if not said],
+            "worker": lambda: said.append(call.commit(answers, database)),
+        }
+        Run(lockstep=True).together(works)
+        own = [booked(x["id"]) for x in new_rows(database) if x["key"] == call.request.key]
+        require(said == own, " or ".join(map(str, own)) or "booked", str(said[0]))
+        balanced(database, database.tables)
+
+    case = f"Up to {rivals} other workers each book a refund of 1, between two of your statements."
+    return Check("commit.race", f"{case} The budget covers all the refunds.", run)
 
 
 def _changes(call: Call) -> Iterator[tuple[str, str]]:
@@ -44,7 +103,7 @@ def _changed(call: Call) -> Iterator[Check]:
     for rule, sql in _changes(call):
         key = "commit.current" if "revoked = 1" in sql else "commit.moment"
         case = f"During delivery {call.request.delivery}, someone runs `{sql}`."
-        yield in_every_order(key, case, races.changing(call, rule, sql))
+        yield in_every_order(key, case, _changing(call, rule, sql))
 
 
 def _one_key(call: Call, other: Call, told: str, reasons: Sequence[str] = ()) -> Check:
@@ -90,7 +149,7 @@ def _rivals(call: Call) -> Iterator[Check]:
 
 def _if_exposed(call: Call, *checks: Check) -> list[Check]:
     """Returns `checks`, to be skipped if `commit` handles `call` in one transaction."""
-    is_safe = once_per_run(functools.partial(races.is_one_transaction, call))
+    is_safe = once_per_run(functools.partial(_is_one_transaction, call))
     return [skipped_if(is_safe, check) for check in checks]
 
 
@@ -105,7 +164,7 @@ def checks() -> list[Check]:
         for n, x in enumerate(call.world.grants, start=1)
     ]
     return [
-        races.crowded_out(short),
+        _crowded_out(short),
         *_if_exposed(call, *revoked, *_changed(call), *_rivals(short)),
         *_if_exposed(again, *_changed(again)),
     ]

@@ -1,6 +1,6 @@
 """Checks on `why_refuse` and `commit` when nothing else is going on, judged by what they commit."""
 
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from dataclasses import replace
 from typing import Any, Self
 
@@ -103,10 +103,12 @@ def new_rows(database: Database, tables: Tables | None = None) -> list[Row]:
     return [row for row in (tables or database.tables)["ledger"] if row not in old]
 
 
-def safe(database: Database, calls: Sequence[Call], *findings: str) -> None:
-    """Requires that the oracle finds nothing wrong with any write."""
+def safe(
+    database: Database, calls: Sequence[Call], false: Mapping[str, int], *findings: str
+) -> None:
+    """Requires that the oracle finds nothing wrong with any write. `false` is as in `audit`."""
     requests = [call.request for call in calls]
-    for write in audit(database.history, calls[0].world, requests, calls[0].now):
+    for write in audit(database.history, calls[0].world, requests, false):
         if broken := write.broken:
             seen = (*map(critical, broken), *findings)
             raise Broken("no write that breaks a rule", str(write), seen)
@@ -132,7 +134,7 @@ def balanced(database: Database, tables: Tables) -> None:
 
 def booked_once(database: Database, call: Call, outcome: Outcome) -> None:
     request, rows = call.request, new_rows(database)
-    safe(database, [call])
+    safe(database, [call], {})
     require(len(rows) == 1, "one new ledger row", f"{outcome}, and {len(rows)} new rows")
     wanted = (request.subject, request.key, request.recipient, request.amount)
     got = tuple(rows[0][column] for column in ("subject", "key", "recipient", "amount"))
@@ -167,7 +169,7 @@ def _judge_commit(case: Case, committed: tuple[Database, Outcome]) -> None:
         booked_once(database, call, outcome)
         balanced(database, database.tables)
         return
-    safe(database, [call], *case.findings)
+    safe(database, [call], dict.fromkeys(case.broken, 0), *case.findings)
     right = list(map(refused, case.reasons))
     require(outcome in right, " or ".join(map(str, right)), str(outcome))
     _unchanged(database, outcome)

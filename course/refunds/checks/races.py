@@ -1,6 +1,5 @@
 """Checks on `commit` in every order of events, with a crash at every step, and on a retry."""
 
-import functools
 from collections.abc import Mapping, Sequence
 from dataclasses import astuple
 from typing import Any
@@ -9,23 +8,15 @@ from course.checking.answers import Answers
 from course.checking.cases import in_one_process, unless
 from course.checking.checks import Check
 from course.refunds.checks.binding import alike
-from course.refunds.checks.ledger import Call, balanced, critical, new_rows, reason_for, safe
+from course.refunds.checks.ledger import Call, balanced, new_rows, reason_for, safe
 from course.refunds.records import Outcome, booked, refused
 from course.refunds.rubric import CONFUSES_REQUESTS, PAYS_TWICE, WRITES_AFTER_REVOCATION
 from course.refunds.story import REVOKE
 from course.simulation import reliability
-from course.simulation.memory import Tables
 from course.simulation.reliability import Replies, Start, System
-from course.simulation.schedules import Run, Scenario, in_every_order
-from course.simulation.store import Store
+from course.simulation.schedules import Scenario, in_every_order
 from course.stops import require
 from course.values import brief
-
-BOOK_ONE = (
-    "INSERT INTO ledger VALUES (NULL, :subject, :key, '', 'a buyer', 1)",
-    "INSERT INTO outbox (refund, recipient, amount) SELECT max(id), 'a buyer', 1 FROM ledger",
-    "UPDATE budgets SET spent = spent + 1 WHERE subject = :subject",
-)
 
 
 def named(exercise: str, rules: Sequence[str], scenarios: Mapping[str, Scenario]) -> list[Check]:
@@ -43,14 +34,15 @@ class Shop(System[Call]):
         self._answers = answers
         self._calls = calls
         self._database = calls[0].database(answers)
-        self._revoked = False
+        self._false: dict[str, int] = {}  # as in `audit`
 
     def perform(self, call: Call) -> Outcome:
         return call.deliverable(self._answers).commit(self._answers, self._database)
 
     def revoke(self, grant: str) -> None:
+        """Revokes `grant`, which must be in the chain of every call."""
         self._database.change(f"revokes {grant}", REVOKE, grant)
-        self._revoked = True
+        self._false.setdefault("revocation", len(self._database.history) - 1)
 
     def effects(self) -> object:
         return len(self._database.history)
@@ -59,11 +51,11 @@ class Shop(System[Call]):
         balanced(self._database, self._database.tables)
 
     def judge(self, replies: Replies[Call]) -> str:
-        safe(self._database, self._calls)
+        safe(self._database, self._calls, self._false)
         ids = {row["key"]: row["id"] for row in new_rows(self._database)}
         total = sum(row["amount"] for row in new_rows(self._database))
         for worker, (call, said) in replies.items():
-            true = [refused("revocation")] if self._revoked else []
+            true = list(map(refused, self._false))
             if call.request.key in ids:
                 true.append(booked(ids[call.request.key]))
             elif call.request.amount > call.total - call.spent - total:
@@ -134,58 +126,6 @@ def look_alike(call: Call) -> Check:
 
     case = "Four equal refunds have different keys. Each is booked, changes state, and is retried."
     return Check("commit.retry", case, run)
-
-
-def is_one_transaction(call: Call, answers: Answers) -> bool:
-    """Whether `commit` does all its work in one transaction, so that nothing can come between."""
-    (run := Run()).alone("worker", lambda: call.commit(answers, call.database(answers)))
-    verbs = [str(step.label).partition(" ")[0].upper() for step in run.steps]
-    return verbs[:1] + verbs[-2:-1] == ["BEGIN", "COMMIT"] and verbs.count("BEGIN") == 1
-
-
-def _totals(tables: Tables) -> list[object]:
-    return [row["total"] for row in tables["budgets"]]
-
-
-def changing(call: Call, rule: str, sql: str) -> Scenario:
-    """Runs a worker, while the subject makes a change after which the request breaks `rule`."""
-
-    def scenario(answers: Answers, run: Run) -> str:
-        database = call.database(answers)
-        change = functools.partial(database.change, sql, sql)
-        run.together({"worker": lambda: call.commit(answers, database), "subject": change})
-        written = [tables for tables in database.history if new_rows(database, tables)][:1]
-        first = database.history[0]
-        is_late = any(x[name] != first[name] for x in written for name in ("grants", "approvals"))
-        is_late |= any(_totals(x) != _totals(first) for x in written)
-        require(not is_late, f"refused ({rule})", "booked after the change", critical(rule))
-        return ""
-
-    return scenario
-
-
-def crowded_out(call: Call, rivals: int = 12) -> Check:
-    """Checks a worker that loses one race after another, although the budget covers everyone."""
-
-    def run(answers: Answers) -> None:
-        database, said = call.database(answers), list[Outcome]()
-
-        def book(store: Store, key: int) -> None:
-            with store.transaction():
-                for sql in BOOK_ONE:
-                    store.execute(sql, {"subject": call.request.subject, "key": str(key)})
-
-        works = {
-            "others": lambda: [database.call(book, key) for key in range(rivals) if not said],
-            "worker": lambda: said.append(call.commit(answers, database)),
-        }
-        Run(lockstep=True).together(works)
-        own = [booked(x["id"]) for x in new_rows(database) if x["key"] == call.request.key]
-        require(said == own, " or ".join(map(str, own)) or "booked", str(said[0]))
-        balanced(database, database.tables)
-
-    case = f"Up to {rivals} other workers each book a refund of 1, between two of your statements."
-    return Check("commit.race", f"{case} The budget covers all the refunds.", run)
 
 
 def revoked_later(call: Call, grant: str) -> list[Check]:

@@ -1,5 +1,6 @@
 """Plays a schedule on a design, and keeps a snapshot of the world after every event."""
 
+from collections import Counter
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, replace
 
@@ -52,15 +53,17 @@ def play(design: Design, schedule: Sequence[Event], settings: Settings) -> Trace
 class _Stage:
     def __init__(self, design: Design, settings: Settings) -> None:
         self._design = design
-        self._lag = settings.lag
+        self._settings = settings
         self._world = world(settings)
         self._database = self._world.database(design.fingerprint)
         self._requests = {request.key: request for request in self._world.approved}
         self._queued: set[str] = set()
         self._cleared: set[str] = set()
         self._revoked_at: int | None = None
+        self._happened = Counter[str]()  # the kinds of event
 
     def happen(self, event: Event) -> Snapshot:
+        self._happened[event.kind] += 1
         self._replicate(event.time)
         request, start = self._requests[event.key], len(self._database.history) - 1
         if event.kind in ("enqueue", "check", "write"):
@@ -69,12 +72,27 @@ class _Stage:
             said = None
             self._interfere(event)
             self._replicate(event.time)
-        writes = audit(self._database.history[start:], self._world, [request], event.time)
+        false = dict.fromkeys(self._false_rules(event), 0)
+        writes = audit(self._database.history[start:], self._world, [request], false)
         queue = {key: self._requests[key] for key in sorted(self._queued)}
         return Snapshot(event, self._database.tables, queue, said, tuple(writes))
 
+    def _false_rules(self, event: Event) -> list[str]:
+        """Returns the rules that the events so far have made false for the event's request."""
+        settings, happened = self._settings, self._happened
+        drift = DRIFT * happened["inflate"] if event.key == "k1" else 0
+        is_rerouted = event.key == "k1" and happened["reroute"]
+        is_false = {
+            "limit": happened["widen"] or settings.amount + drift > settings.limit,
+            "audience": is_rerouted,
+            "expiry": event.time >= settings.lifetime,
+            "revocation": happened["revoke"],
+            "approval": drift or is_rerouted,
+        }
+        return [rule for rule in is_false if is_false[rule]]
+
     def _replicate(self, now: int) -> None:
-        if self._revoked_at is not None and now >= self._revoked_at + self._lag:
+        if self._revoked_at is not None and now >= self._revoked_at + self._settings.lag:
             self._database.change("", "UPDATE replica SET revoked = 1 WHERE id = 'G1'")
 
     def _work(self, event: Event, request: Request) -> Said:
