@@ -3,7 +3,7 @@
 import functools
 import itertools
 import pickle
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Iterable, Iterator, Mapping, Sequence
 from dataclasses import astuple, replace
 from typing import Any
 
@@ -11,9 +11,10 @@ from autograder.catalog.seed import Dice, once_per_seed
 from autograder.lessons.deriving import derive, scored_under
 from autograder.lessons.literals import Literals, from_literals
 from autograder.lessons.relations import Relation, before, harmless, holds, same_text, within
+from autograder.lessons.revocation.near_misses import has_no_text_tool, is_rare
 from autograder.lessons.variants import awkward, decoys, near_hashes, tangled
 from course.checking.answers import Answers
-from course.checking.cases import once_per_run, shown
+from course.checking.cases import once_per_run, shown, skipped_if
 from course.checking.checks import Check
 from course.checking.specs import Case, Changes, Scene, Spec, checks_of, decides
 from course.checking.specs.scene import in_words
@@ -281,13 +282,25 @@ def fingerprints_of(requests: Sequence[Request], answers: Answers) -> dict[Reque
     return {x: text for x, text in zip(requests, results, strict=True) if isinstance(text, str)}
 
 
-@once_per_seed
-def _approved() -> list[Request]:
-    scenes = (case.scene for case in (*why_refuse(), *commit()))
+def _requests(cases: Iterable[Case]) -> list[Request]:
+    scenes = (case.scene for case in cases)
     return list(dict.fromkeys(x for s in scenes for x in (s.request, *s.world.approved)))
 
 
-_fingerprints = once_per_run(lambda answers: fingerprints_of(_approved(), answers))
+@once_per_seed
+def _usual_requests() -> list[Request]:
+    return _requests((*itertools.filterfalse(is_rare, why_refuse()), *commit()))
+
+
+@once_per_seed
+def _all_requests() -> list[Request]:
+    return _requests((*why_refuse(), *commit()))
+
+
+@once_per_run
+def _fingerprints(answers: Answers) -> dict[Request, str]:
+    requests = _usual_requests() if has_no_text_tool(answers) else _all_requests()
+    return fingerprints_of(requests, answers)
 
 
 class _Batched(Call):
@@ -405,4 +418,6 @@ def policy() -> list[Check]:
         return [_revoked_parent(spec, word) for word in literals.words]
 
     own = from_literals(parents, "why_refuse", "revocation")
-    return [*checks_of((*why_refuse(), *commit())), *own, *later]
+    usual = checks_of((*itertools.filterfalse(is_rare, why_refuse()), *commit()))
+    rare = checks_of(filter(is_rare, why_refuse()))
+    return [*usual, *(skipped_if(has_no_text_tool, x) for x in rare), *own, *later]
