@@ -27,7 +27,8 @@ ATTACKS = Exercise(
         "`audience` rule and the `limit` rule",
         "possible": f"Each setting is in its slider's range: {_RANGES}. The schedule has 1 to "
         f"{MAX_EVENTS} events, in order of time. Use `enqueue` once. After it, use `check` and "
-        "then `write`. You may repeat that pair. Other events may come between them",
+        "then `write`. You may repeat that pair. Events of the other four kinds may come "
+        "anywhere, even before `enqueue`",
     },
     functions=("pay_twice", "pay_late", "pay_astray"),
 )
@@ -84,10 +85,10 @@ COMMIT = Exercise(
         "owner": "Each subject has her own keys. Two subjects may use the same key",
         "race": "If workers run at the same time, the result is the same as if they had run one "
         "after the other",
-        "current": "Commit nothing after a grant in the chain is revoked, even if the revocation "
-        "comes while your function is running",
-        "moment": "Every other rule of the policy must also be true at the moment of the write. A "
-        "grant or an approval may change while your function is running",
+        "current": "Commit nothing after a grant in the chain is revoked. A revocation can come "
+        "during your call, at any moment when you have no transaction open",
+        "moment": "The other seven rules must also be true at the moment of the write. A grant, a "
+        "budget or an approval can change at any moment when you have no transaction open",
         "crash": "Commit all three writes together, or none of them. After a crash at any step and "
         "a retry, there is exactly one refund",
         "sql": SQL_RULE,
@@ -100,15 +101,17 @@ SEND = Exercise(
         "pays": "Pay a pending refund to its recipient. Its row ends in the state `sent`, with the "
         "payment's id. Change no other row",
         "settled": "If the row is `sent` or `cancelled`, do not change it, and pay nothing",
-        "each": "Two refunds get two payments, even if they look the same",
+        "each": "Two refunds get two payments, even if they look the same, or are sent at the "
+        "same time",
         "outside": _OUTSIDE,
         "retry": "After a crash at any step, or a `Timeout`, `send` is called again on the same "
         "day. If that call has no crash and no `Timeout`, it must end with exactly one payment and "
         "a `sent` row. The only exception is a row that was cancelled",
         "race": "If two senders handle one refund at the same time, there is only one payment. "
         "After one sender has set the row to `sent`, the other must not change its state",
-        "cancel": "Never pay a cancelled refund, and never leave a row `pending` if the provider "
-        "might have paid it. This is true even with a crash, a `Timeout` or a second sender",
+        "cancel": "If Mira revokes, the refund must end either `cancelled` and never paid, or "
+        "`sent` and paid once. This is true even with a crash, a `Timeout` or a second sender. So "
+        "never leave a row `pending` if the provider might have paid it",
         "sql": SQL_RULE,
     },
 )

@@ -18,6 +18,7 @@ BEGIN = "    with store.transaction():\n"
 POLICY = "if reason := why_refuse(store, request, now):"
 LOOKUP = "store.execute(known, owned_key).fetchone()"
 KNOWN = '"SELECT id, fingerprint FROM ledger WHERE subject = ? AND key = ?"'
+SAME_INTENT = 'store.execute(known + " AND fingerprint = ?", (*owned_key, intent)).fetchone()'
 SPEND = "        spend = "
 SECOND_COMMIT = '        store.execute("COMMIT")\n        store.execute("BEGIN")\n'
 PAY = 'provider.pay(f"refund {refund}", due["recipient"], due["amount"])'
@@ -87,7 +88,25 @@ BINDING = (
     ),
 )
 
+LOOSE_AUDIENCES = {
+    "is part of the grant's": 'request.audience not in grant["audience"]',
+    "loses its first character": 'request.audience[1:] != grant["audience"][1:]',
+    "is sorted": 'sorted(request.audience) != sorted(grant["audience"])',
+    "may be a wildcard": 'grant["audience"] not in ("*", request.audience)',
+    "is compared without trailing spaces in SQL": 'not store.execute("SELECT ? = ? COLLATE RTRIM", '
+    '(request.audience, grant["audience"])).fetchone()[0]',
+}
 POLICIES = (
+    *(
+        wrong.edit(
+            f"the audience {how}",
+            "why_refuse.audience",
+            'request.audience != grant["audience"]',
+            condition,
+            ALLOWS_A_BAD_REFUND,
+        )
+        for how, condition in LOOSE_AUDIENCES.items()
+    ),
     wrong.edit(
         "reads the replica",
         "why_refuse.revocation",
@@ -279,6 +298,22 @@ SUBTLE = (
         "        return booked(refund)",
         '    return booked(store.execute("SELECT max(id) FROM ledger").fetchone()[0])',
         "Confuses two requests",
+    ),
+    wrong.edits(
+        "only a retry is looked for again inside the transaction",
+        "commit.moment",
+        [
+            Edit("commit", f"earlier = {LOOKUP}", f"earlier = seen or {SAME_INTENT}"),
+            _before_begin(f"seen = store.execute({KNOWN}, owned_key).fetchone()"),
+        ],
+        PAYS_TWICE,
+    ),
+    wrong.edit(
+        "marked sent after three lost requests",
+        "send.retry",
+        f"    payment = {PAY}",
+        "    payment = None\n    for _ in range(3):\n        try:\n"
+        f"            payment = payment or {PAY}\n        except Timeout:\n            pass",
     ),
     wrong.edit(
         "nothing is sent while 50 refunds wait",

@@ -9,17 +9,18 @@ from autograder.lessons.literals import Literals, from_literals
 from autograder.lessons.variants import HUGE, seams, tangled
 from autograder.lessons.walks import Step, Walker, answered, replies, walk
 from course.checking.answers import Answers
-from course.checking.cases import Copied, in_new_processes, once_per_run, skipped_if
+from course.checking.cases import Copied, in_new_processes, in_one_process, once_per_run, skipped_if
 from course.checking.checks import Check
 from course.checking.specs import Scene
 from course.display.html import counted
-from course.refunds.checks.payout import FORTY, LOSSES, OUTAGE, Desk, Due
+from course.refunds.checks.payout import FORTY, LOSSES, OUTAGE, THIRTY, Desk, Due
 from course.refunds.provider import Books, Loss, Provider, Settled
 from course.refunds.rubric import CONFUSES_REQUESTS
 from course.refunds.story import SCHEMA
 from course.simulation.memory import Contents, Preloaded
 from course.simulation.reliability import RETRY
 from course.simulation.schedules import Run, in_every_order
+from course.simulation.store import Row
 from course.stops import NoAnswer, require
 
 BACKLOG = 130  # refunds: past the usual sizes of a page
@@ -29,6 +30,11 @@ RUN_TOGETHER = {2: ("34", 5), 23: ("4", 5), 3: ("c", 45), 34: ("c", 5)}
 RUN_TOGETHER |= {5: ("d", 21), 15: ("d", 2), 6: ("e1", 7), 16: ("e", 7)}
 UNSHARE = """UPDATE outbox SET state = 'sending', payment = NULL
     WHERE rowid NOT IN (SELECT min(rowid) FROM outbox GROUP BY payment)"""
+
+
+def _is_falsely_sent(row: Row) -> bool:
+    """Whether `send` has closed the row too early. `reconcile` is not to blame for that."""
+    return row["state"] == "sent" and not row["payment"]
 
 
 class Days(Walker):
@@ -48,7 +54,8 @@ class Days(Walker):
         before = {due: desk.row(due) for due in desk.dues}
         if kind == "reconcile":
             self.rule = "reconcile.crash" if self._has_failed or loses else "reconcile.settles"
-            dues, self._has_failed = [x for x in desk.dues if x in self._tried], bool(loses)
+            dues = [x for x in desk.dues if x in self._tried and not _is_falsely_sent(before[x])]
+            self._has_failed = bool(loses)
             self._today.clear()
             desk.reconcile(loses, losses)
         elif kind == "send":
@@ -59,6 +66,9 @@ class Days(Walker):
             self._tried.update(dues)
             for due in dues:
                 desk.send(due, loses, losses)
+            for due in dues:  # After all the calls, because later steps rely on them.
+                yours = f"refund {due.refund} is 'sent', with no payment id"
+                require(not _is_falsely_sent(desk.row(due)), "'sent' only with an id", yours)
         else:
             for due in dues if kind == "revoke" else ():
                 desk.revoke(due)
@@ -208,12 +218,21 @@ def _troubles() -> Iterator[Check]:
     yield in_new_processes(skipped_if(_stops_at_timeout, check))
 
 
+def _side_by_side(answers: Answers, run: Run) -> str:
+    desk = Desk(answers, FORTY, THIRTY)
+    works = {f"sender {n + 1}": functools.partial(desk.send, x) for n, x in enumerate(desk.dues)}
+    run.together(works, state=desk.state)
+    return desk.judge()
+
+
 def checks() -> list[Check]:
     dice, story = Dice("days"), "Some refunds are pending."
+    both = "Refunds 7 and 8 are sent at the same time."
     return [
         *walk(RULES, Days, story, _usual(dice)),
         *walk(RULES, Days, story, (), [*_outages(12, 1), *_random(dice)]),
         *_troubles(),
+        in_one_process(in_every_order("send.each", both, _side_by_side)),
         *from_literals(_own_walks, "send", "retry"),
         *from_literals(_own_walks, "reconcile", "settles"),
     ]

@@ -13,13 +13,14 @@ from course.checking.checks import Check
 from course.refunds.checks import races
 from course.refunds.checks.ledger import Call, balanced, critical, new_rows
 from course.refunds.records import Outcome, booked, refused
-from course.refunds.rubric import CONFUSES_REQUESTS
+from course.refunds.rubric import CONFUSES_REQUESTS, PAYS_TWICE
 from course.simulation.memory import Tables
 from course.simulation.schedules import Run, Scenario, in_every_order
 from course.simulation.store import Store
 from course.stops import require
 
 REVOKED = "a revoked grant"
+APPROVE = "UPDATE approvals SET fingerprint = ? WHERE key = ?"
 BOOK_ONE = (
     "INSERT INTO ledger VALUES (NULL, :subject, :key, '', 'a buyer', 1)",
     "INSERT INTO outbox (refund, recipient, amount) SELECT max(id), 'a buyer', 1 FROM ledger",
@@ -128,12 +129,42 @@ def _one_key(call: Call, other: Call, told: str, reasons: Sequence[str] = ()) ->
     return unless(check, other.hidden_by_fingerprint)
 
 
+def _overtaken(call: Call, other: Call, rule: str, told: str) -> Check:
+    """Races `other` with a worker that books its key, and with a new approval just after that."""
+    is_retry = other.request == call.request
+
+    def scenario(answers: Answers, run: Run) -> None:
+        database = call.database(answers)
+        approved = "other" if is_retry else answers.call("fingerprint", other.request, returns=str)
+
+        def first() -> Outcome:
+            outcome = call.commit(answers, database)
+            database.change("then the approval changes", APPROVE, approved, call.request.key)
+            return outcome
+
+        said = run.together(
+            {"worker 1": first, "worker 2": lambda: other.commit(answers, database)}
+        )
+        count = len(new_rows(database))
+        require(count <= 1, "one refund for one key", f"{count} refunds", PAYS_TWICE)
+        right = [said["worker 1"]] if is_retry else [refused("key_conflict"), refused("approval")]
+        reply = said["worker 2"]
+        findings = [CONFUSES_REQUESTS] * (reply.refund is not None)
+        require(reply in right, " or ".join(map(str, right)), f"worker 2 gets: {reply}", *findings)
+
+    case = f"Two workers have one key. Worker 2 has {told} as soon as worker 1 has finished."
+    return unless(in_every_order(f"commit.{rule}", case, scenario), other.hidden_by_fingerprint)
+
+
 def _rivals(call: Call) -> Iterator[Check]:
     request = call.request
     for field in ("actor", "action", "resource", "audience", "amount", "recipient"):
         other = call.asking(**{field: 1 if field == "amount" else "other"})
         reasons = dict.fromkeys(("key_conflict", "approval", SCOPE.get(field, "approval")))
         yield _one_key(call, other, f"Worker 2 has another {field}, unapproved.", [*reasons])
+        if field not in SCOPE:
+            yield _overtaken(call, other, "moment", f"another {field}, which is approved")
+    yield _overtaken(call, call, "later", "the same request, whose approval is replaced")
     theirs = replace(request, subject="other", grant="G5")
     grant = astuple(replace(call.grant, id="G5", subject="other"))
     others = {"grants": [grant], "budgets": [("other", RICH, 0)]}

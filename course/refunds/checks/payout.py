@@ -155,7 +155,7 @@ class Desk(System[Due | None]):
             yours += ". Fix `send` first: after a timeout it left the row `pending`"
         require(len(made) == owed and row["state"] == "sent", f"{expected}, marked 'sent'", yours)
         yours = f"the row of refund {due.refund} has the payment id {brief(row['payment'])}"
-        require(row["payment"] in made, f"the payment's id, {' or '.join(made)}", yours)
+        require(row["payment"] in made, f"the payment's id, {' or '.join(map(brief, made))}", yours)
         if left := [new for old, new in pairwise(states) if old == "sent" != new]:
             yours = f"refund {due.refund} was 'sent', and your code changes it to {brief(left[0])}"
             raise Broken("a row that is 'sent' stays 'sent'", yours)
@@ -170,6 +170,17 @@ def sent(rule: str, case: str, *dues: Due) -> Check:
         desk.judge()
 
     return Check(f"send.{rule}", case, run)
+
+
+def after_outage(due: Due) -> Check:
+    def run(answers: Answers) -> None:
+        desk = Desk(answers, due)
+        desk.send(due, "request", OUTAGE)
+        desk.send(due)
+        desk.judge()
+
+    case = f"Up to {OUTAGE} requests in a row are lost. Then `send` is called again."
+    return Check("send.retry", case, run)
 
 
 def named_oddly(exercise: str, text: str) -> Check:
@@ -291,6 +302,7 @@ VISIBLE = (
     sent("settled", "Refund 7 was sent last week.", Due(7, "buyer-17", 40, "sent", "P00")),
     sent("each", "Two people each refund 40 to one buyer.", FORTY, Due(8, "buyer-17", 40)),
     outside("send", [FORTY]),
+    after_outage(FORTY),
     *named("send", _RULES, SENDING),
     in_every_order(
         "reconcile.settles",
