@@ -67,7 +67,7 @@ class Snapshot:
         self.reach = Reach(function)
         self.before = [(place, place.read()) for place in self.reach.places]
         self.caches = [(place, old) for place, old in self.before if place.is_cache]
-        self.keeps_state = False  # whether any call has changed something
+        self.keeps_state = False  # whether any call has changed something, even only while it waited
 
     def call(self, args: tuple[object, ...], number: int = 0, run: Any = operator.call) -> Any:
         """Returns the function's result as plain values. Any other call must be `set_aside`.
@@ -78,7 +78,7 @@ class Snapshot:
         if not self.before:
             return plain(run(self._function, *args))
         _write(self.caches)  # A `Process` may have filled them.
-        _running.append(_Running(self.before))
+        _running.append(_Running(self.before, self))
         try:
             return plain(self.call_in_place(args, number, run))
         finally:
@@ -113,12 +113,13 @@ class Process:
 
     def call(self, name: str, args: tuple[object, ...], number: int, run: Any, races: bool) -> Any:
         """As `Snapshot.call`, for a function that has been added."""
-        is_shared = races and not self.snapshots[name].reach.may_wait
+        snapshot = self.snapshots[name]
+        is_shared = races and not snapshot.reach.may_wait
         _write(self.left)
-        _running.append(_Running(self._before, self if is_shared else None))
+        _running.append(_Running(self._before, snapshot, self if is_shared else None))
         has_finished = True
         try:
-            call = functools.partial(self.snapshots[name].call_in_place, number=number, run=run)
+            call = functools.partial(snapshot.call_in_place, number=number, run=run)
             return self._objects.setdefault(name, KeptObjects()).call(call, args)
         except BaseException as error:
             has_finished = isinstance(error, Exception)
@@ -131,6 +132,7 @@ class Process:
 
 class _Running(NamedTuple):
     before: _Contents  # what the call found
+    snapshot: Snapshot  # of its function
     shares_with: Process | None = None  # whose other calls see its changes while it waits
 
 
@@ -147,8 +149,9 @@ _NOTHING_TO_HIDE = contextlib.nullcontext()
 
 @contextlib.contextmanager
 def _set_aside() -> Iterator[None]:
-    before, process = call = _running.pop()
+    before, snapshot, process = call = _running.pop()
     changes = _restore(before)
+    snapshot.keeps_state |= bool(changes)
     if process:
         process.left = changes
     try:

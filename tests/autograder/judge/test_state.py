@@ -324,3 +324,18 @@ def issue_credit(store, *args):
 def test_code_that_is_safe_for_threads_loses_nothing(way, judge_for):
     verdict = judge_for(TENANTS).verdict(cells(RIGHT, ONE_AT_A_TIME[way]), only=["design"])
     assert verdict.points == {"design": 2}, verdict.as_text()
+
+
+def test_a_flag_that_is_cleared_before_each_call_ends_is_seen_by_a_rival(judge_for):
+    busy = """
+right, BUSY = send, []
+def send(*args):
+    if not BUSY:
+        BUSY.append(True)
+        try:
+            right(*args)
+        finally:
+            BUSY.clear()
+"""
+    verdict = judge_for(REVOCATION).verdict(cells(REVOCATION.solutions, busy), only=["payout"])
+    assert verdict.points == {"payout": 1}, verdict.as_text()
