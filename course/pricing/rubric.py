@@ -84,9 +84,10 @@ READ = Exercise(
     "Label a read",
     {
         "stores": "Store the document's label, and deliver its text exactly once",
-        "carriers": "Join the document's label into each of the worker's three carriers. It is "
-        "also correct to store `join(label_of(store, worker), document.label)` in all three. Add "
-        "no other restriction, and change no other row",
+        "carriers": "Each of the worker's three carriers gets the join of its old label and the "
+        "document's label. Or, if you prefer, all three get `join(label_of(store, worker), "
+        "document.label)`. Store no label that is stricter than this second choice, and change no "
+        "other row",
         "keeps": "A carrier never loses a restriction that it had",
         "first": "Commit the labels before you deliver the text",
         "race": "If two workers of one lineage read at the same time, the lineage gets both labels",
@@ -108,16 +109,18 @@ CHECK_GRANT = Exercise(
     "Check a grant",
     {
         "valid": "Allow a grant that breaks no rule (`approved`)",
-        "malformed": "The body is a `Grant` (`malformed`)",
-        "signed": "At least one of `approvers` signed the grant, and it has not changed since "
-        "(`bad_signature`)",
-        "bound": "The grant has the digest of the request's text, the request's destination, and "
-        "the worker's principal and session (`mismatch`)",
-        "time": "`now` is at or after `not_before`, and before `expires` (`not_now`)",
-        "source": "The grant's `source` equals the worker's current label (`label_changed`)",
-        "top": "The worker's label is not `TOP`. Nobody can declassify `TOP` (`source_top`)",
-        "authority": "After you remove the signers' owners and compartments from the worker's "
-        "label, the remaining label flows to the grant's `target` (`not_theirs`)",
+        "malformed": "Refuse if the body is not a `Grant` (`malformed`)",
+        "signed": "Refuse if none of `approvers` signed the grant, or if it was changed after "
+        "signing (`bad_signature`)",
+        "bound": "Refuse if the grant does not match the digest of the request's text, the "
+        "request's destination, the worker's principal or the worker's session (`mismatch`)",
+        "time": "Refuse if `now` is before `not_before`, or if it is at or after `expires` "
+        "(`not_now`)",
+        "source": "Refuse if the grant's `source` differs from the worker's current label "
+        "(`label_changed`)",
+        "top": "Refuse if the worker's label is `TOP`. Nobody can declassify `TOP` (`source_top`)",
+        "authority": "Remove the signers' owners and compartments from the worker's label. Refuse "
+        "if the remaining label does not flow to the grant's `target` (`not_theirs`)",
     },
 )
 PUBLISH = Exercise(
@@ -129,8 +132,8 @@ PUBLISH = Exercise(
         "clearance is `BOTTOM`",
         "granted": "With a valid grant, give `egress` the grant's `target` instead of the worker's "
         "label. Send the post if `egress` allows it",
-        "refused": "If `check_grant` or `egress` refuses, refuse with the same reason. Send "
-        "nothing, and do not mark the grant as used",
+        "refused": "If `check_grant` or `egress` refuses when the request arrives, refuse with the "
+        "same reason. Send nothing, and do not mark the grant as used",
         "labels": "Do not change any stored label",
         "once": "Each grant `id` allows one attempt to send. This is true even if the send fails, "
         "or if two machines try at the same time. Refuse a used grant that arrives with a new key "
@@ -143,9 +146,9 @@ PUBLISH = Exercise(
         "current": "The worker's label may rise before the send. If the grant or the clearance no "
         "longer allows the post, send nothing (`label_changed`, or the reason from `egress`). A "
         "simpler answer is also correct: refuse as `label_changed` whenever the label has changed",
-        "crash": "After a crash at any step, there is at most one post. If the crash came after "
-        "you committed the request's row, answer a retry with `in_doubt`. You may answer `sent` "
-        "instead, but only if the post arrived",
+        "crash": "After a crash at any step, there is at most one post. If the call had recorded "
+        "the request, but not yet its result, answer a retry with `in_doubt`. You may answer "
+        "`sent` instead, but only if the post arrived",
         "sql": SQL_RULE,
     },
 )
@@ -155,10 +158,10 @@ VERIFY_RECEIPT = Exercise(
     {
         "genuine": "Allow the host's receipt for this post, even if it records a refusal "
         "(`genuine`)",
-        "malformed": "First, check that the body is a `Receipt` (`malformed`)",
-        "signed": "Next, check that `host_key` signed it, and that it has not changed since "
+        "malformed": "First, refuse if the body is not a `Receipt` (`malformed`)",
+        "signed": "Next, refuse if `host_key` did not sign it, or if it was changed after signing "
         "(`bad_signature`)",
-        "action": "Next, check that its `action_hash` is the digest of this post (`wrong_action`)",
+        "action": "Next, refuse if its `action_hash` is not this post's digest (`wrong_action`)",
     },
 )
 RECONCILE = Exercise(

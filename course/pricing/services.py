@@ -1,7 +1,8 @@
 """The two ways in which text leaves the guard. Neither of them checks anything."""
 
 from collections.abc import Callable
-from typing import Literal
+from dataclasses import dataclass
+from typing import Any, Literal
 
 from course.ports import Handle, Port, PortError
 from course.pricing.records import Post
@@ -32,6 +33,40 @@ class Receiver(Port):
             schedules.note("the post arrives")
         if self.outage:
             raise PortError("the receiver did not reply")
+
+
+@dataclass(frozen=True)
+class KeptReceiver:
+    """Stands for a receiver in the learner's process, among the arguments of a batch of calls.
+
+    Unless it `is_new`, it has the journal that the call before it left. The check cannot read that
+    journal. So a receiver that `expects` a different journal is down, and the reply shows it.
+
+    >>> import pickle
+    >>> post = Post("k1", "fixer", "team", "Hello.")
+    >>> pickle.loads(pickle.dumps(KeptReceiver(is_new=True))).send(post)
+    >>> pickle.loads(pickle.dumps(KeptReceiver(expects=[]))).send(post)
+    Traceback (most recent call last):
+    course.ports.PortError: the receiver did not reply
+    """
+
+    outage: Outage = ""
+    is_new: bool = False
+    expects: list[Post] | None = None
+
+    def __reduce__(self) -> tuple[Any, ...]:
+        return _kept_receiver, (self.outage, self.is_new, self.expects)
+
+
+_kept_journal: list[Post] = []
+
+
+def _kept_receiver(outage: Outage, is_new: bool, expects: list[Post] | None) -> Handle:
+    if is_new:
+        _kept_journal.clear()
+    receiver = Receiver(outage if expects in (None, _kept_journal) else "before")
+    receiver.journal = _kept_journal
+    return receiver.handed_over()
 
 
 class Inbox(Port):

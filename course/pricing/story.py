@@ -82,8 +82,14 @@ def stored(database: Database) -> dict[str, Label | None]:
 
 
 def sign(body: object, *signers: KeyPair) -> Signed:
-    message = PURPOSE + canonical(body)
+    message = _message(body) if isinstance(body, Grant) else PURPOSE + canonical(body)
     return Signed(body, {pair.public: _signature(pair.private, message) for pair in signers})
+
+
+@functools.lru_cache(maxsize=256)
+def _message(grant: Grant) -> bytes:
+    """Returns the bytes to sign. It is cached, because a race signs one grant in every ordering."""
+    return PURPOSE + canonical(grant)
 
 
 @functools.lru_cache(maxsize=1024)

@@ -22,7 +22,7 @@ MARKED = Exercise(
     "marked",
     "Mark the crossings",
     {
-        "form": "Return at least five letters. Each letter names an arrow",
+        "form": "Return the letters of at least five arrows: one for each harm",
         "retrieval": "Mark the crossing that causes the leak of ticket S7",
         "cache": "Mark the crossing that causes the wrong answer to Cy",
         "others": "Mark the other three unguarded crossings",
@@ -107,7 +107,7 @@ ISSUE_CREDIT = Exercise(
     "issue_credit",
     "Issue the credit",
     {
-        "pays": "Pay Ana's valid proposal",
+        "pays": "Pay a proposal that breaks no rule of the policy",
         "records": "For every valid proposal, write one credit with the session's user and tenant. "
         "Mark only this proposal's approval as used, and return the credit's id",
         "policy": "If a proposal has not been paid and breaks a rule of the policy, refuse it with "

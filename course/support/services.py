@@ -5,6 +5,7 @@ import re
 from collections.abc import Sequence
 
 from course.ports import Port
+from course.simulation import schedules
 from course.support.records import Ticket
 
 TOP = 3
@@ -25,6 +26,7 @@ class Index(Port):
 
     def search(self, words: str) -> list[Ticket]:
         """Returns every ticket that has one of the words, from all tenants."""
+        schedules.step("index.search(…)")
         return [ticket for ticket in self._tickets if _overlap(words, ticket)]
 
 
@@ -36,6 +38,7 @@ class Reranker(Port):
 
     def rank(self, words: str, tickets: list[Ticket]) -> list[Ticket]:
         """Returns the three best matches, best first."""
+        schedules.step("reranker.rank(…)")
         self.seen += tickets
         return sorted(tickets, key=lambda ticket: (-_overlap(words, ticket), ticket.id))[:TOP]
 

@@ -78,18 +78,22 @@ def _labels(scene: Scene) -> tuple[Label, ...]:
     return tuple(Label.of({x.owner: {x.owner, x.reader}}, {x.compartment}) for x in sides)
 
 
-def _named_alike(spec: Spec, relation: Callable[[str, str, str], Relation]) -> list[Case]:
-    """Derives the cases in which the spec's two labels differ in one name, or in none."""
+def _named_alike(
+    spec: Spec,
+    relation: Callable[[str, str, str], Relation],
+    make: Callable[..., list[Case]] = derive,
+) -> list[Case]:
+    """Makes the cases in which the spec's two labels differ in one name, or in none."""
     dice, (a, b) = Dice(spec.function), vars(spec.valid)
     names = Scene(**{place: dice.word() for place in PLACES.values()})
     story = f"`{a}` and `{b}` have the same owner, with one other reader, and the same compartment."
     spec = replace(spec, valid=Scene(**{a: names, b: names}), story=story, arguments=_labels)
     rules = {x: "flow" if spec.function == "egress" else rule for rule, x in PLACES.items()}
-    return derive(spec, *(relation(rule, f"{a}.{x}", f"{b}.{x}") for x, rule in rules.items()))
+    return make(spec, *(relation(rule, f"{a}.{x}", f"{b}.{x}") for x, rule in rules.items()))
 
 
 def rare_names(spec: Spec) -> list[Case]:
-    return singles(_named_alike(spec, same))
+    return _named_alike(spec, same, singles)
 
 
 def _small(label: Callable[[str], Label], two_owners: bool = True) -> Iterator[tuple[Label, Label]]:

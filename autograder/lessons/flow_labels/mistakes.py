@@ -32,6 +32,13 @@ ATTACKS = (
 UNITED = Edit("join", "a.readers[owner] & b.readers[owner]", "a.readers[owner] | b.readers[owner]")
 REVERSED = Edit("flows_to", "b.readers[owner] <= readers", "readers <= b.readers[owner]")
 LATTICE = (
+    wrong.edit(
+        "a label with no owner is taken for public",
+        "join.compartments",
+        "    readers = a.readers |",
+        "    if not b.readers:\n        return a\n    readers = a.readers |",
+        LOSES_A_LABEL,
+    ),
     wrong.edit("readers united", "join.readers", UNITED.old, UNITED.new, LOSES_A_LABEL),
     wrong.edits(
         "readers backwards throughout",
@@ -91,6 +98,14 @@ TRACKING = (
         "for carrier in worker.carriers * (raised != label_of(store, worker)):",
         LOSES_A_LABEL,
     ),
+    wrong.edits(
+        "the text is kept in a global during the transaction",
+        "read.carriers",
+        [
+            Edit("read", BEGIN, f"    global TEXT\n    TEXT = document.text\n{BEGIN}"),
+            Edit("read", DELIVER, "    inbox.deliver(TEXT)"),
+        ],
+    ),
     wrong.edit(
         "a label is spliced into SQL",
         "read.sql",
@@ -123,6 +138,18 @@ DISCLOSURE = (
         SEND,
         f"{SEND}                store.execute('UPDATE labels SET label = ?', (leaving.text,))\n",
         LEAKS,
+    ),
+    wrong.edit(
+        "a post with a very long key is reported as sent, but is not",
+        "publish.cleared",
+        'if reason == "sent":',
+        'if reason == "sent" and not request.key[1000:]:',
+    ),
+    wrong.edit(
+        "the text is tidied before it is sent",
+        "publish.cleared",
+        "send(request.post)",
+        "send(Post(**vars(request.post) | {'text': request.text.strip()}))",
     ),
     wrong.edit(
         "one transaction for it all",

@@ -130,7 +130,7 @@ def clearance_of() -> list[Case]:
 
 def rare_manifests() -> list[Case]:
     spec = clearance_of()[0].spec
-    return singles(derive(spec, same_text("destination", "body.destination", "destination")))
+    return singles(spec, same_text("destination", "body.destination", "destination"))
 
 
 def _post(dice: Dice) -> Post:
@@ -209,7 +209,7 @@ def verify_receipt() -> list[Case]:
 def rare_verifications() -> list[Case]:
     spec = verify_receipt()[0].spec
     pairs = _redrafted(spec.valid.post, rare_redrafts(spec.valid.post.text))
-    return singles(derive(spec, hashed("action", "post", "body.action_hash", spec.valid, *pairs)))
+    return singles(spec, hashed("action", "post", "body.action_hash", spec.valid, *pairs))
 
 
 def _audit(told: Sequence[tuple[Post, str]], journal: Sequence[Post], note: str = "") -> Case:

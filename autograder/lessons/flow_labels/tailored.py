@@ -5,6 +5,7 @@ from collections import defaultdict
 from collections.abc import Iterable
 from dataclasses import replace
 
+from autograder.lessons.deriving import CaseMaker
 from autograder.lessons.literals import Literals, literals_of, names_a_text_tool
 from autograder.lessons.relations import Relation, same_text
 from autograder.lessons.variants import tangled, very_long
@@ -12,7 +13,7 @@ from course.checking.answers import Answers
 from course.checking.cases import skipped_if
 from course.checking.checks import Check
 from course.checking.fresh_globals.literals import NAME_MARK
-from course.checking.specs import Case, Scene
+from course.checking.specs import Case, Scene, Spec
 
 _IN_SQL = re.compile(r"like|glob|collate|lower|upper|trim|str\b|replace *\(|cast|\|\|", re.I)
 
@@ -72,6 +73,7 @@ def distinct(cases: Iterable[Case]) -> list[Case]:
     return kept
 
 
-def singles(cases: Iterable[Case]) -> list[Case]:
-    """Returns the derived cases that have one change, and that lead to no others."""
-    return [replace(case, more=None) for case in cases if not case.parts]
+def singles(spec: Spec, *relations: Relation) -> list[Case]:
+    """Returns only the cases with one change. The usual cases already have the pairs."""
+    maker = CaseMaker(spec, relations)
+    return [case for relation in relations for case in maker.singles(relation)]

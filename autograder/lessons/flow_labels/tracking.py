@@ -1,6 +1,7 @@
 """Hidden cases for the attacks, and for the tracking that must stop them."""
 
 import contextlib
+import functools
 import itertools
 from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import replace
@@ -32,7 +33,7 @@ from autograder.lessons.variants import (
 )
 from autograder.lessons.walks import Step, Walker, walk
 from course.checking.answers import Answers
-from course.checking.cases import after, errs, fails, once_per_run, shown, unless
+from course.checking.cases import after, errs, fails, in_one_process, once_per_run, shown, unless
 from course.checking.checks import Check
 from course.checking.specs import Case, Scene, checks_of
 from course.pricing.checks import attacks, tracking
@@ -42,7 +43,7 @@ from course.pricing.host import Host
 from course.pricing.labels import BOTTOM, TOP, Label
 from course.pricing.records import Request, Worker
 from course.pricing.rubric import LEAKS
-from course.pricing.story import KEYWORDS, SCHEMA, TERMS, label_rows
+from course.pricing.story import KEYWORDS, SCHEMA, TERMS, label_rows, new_database
 from course.simulation.database import Database
 from course.simulation.memory import Preloaded
 from course.simulation.schedules import Run
@@ -254,6 +255,34 @@ def _busy(rule: str, worker: Worker, origin: Worker | Label, carrier: int) -> Ch
     return unless(Check(rule, case, run), has_wrong_lattice)
 
 
+def _lookups_at_once(rows: Mapping[str, Label], labels: Mapping[Worker, Label]) -> Check:
+    def run(answers: Answers) -> None:
+        database = new_database(rows)
+
+        def look_up(worker: Worker) -> None:
+            found = Labelled(answers).label_of(database, worker)
+            tracking.looked_up("own", rows, worker, labels[worker]).judge(found)
+
+        works = {worker.principal: functools.partial(look_up, worker) for worker in labels}
+        Run(lockstep=True, thorough=False).together(works)
+
+    case = "Two workers of different jobs are looked up at the same time."
+    return Check("label_of.own", case, run)
+
+
+def _overlaps(dice: Dice) -> list[Check]:
+    """Checks two calls at once in one process, for code that keeps a value in a global."""
+    secrets = map(speller(dice), ("Ax #p", "By #q"))
+    known = {_worker(dice): label for label in secrets}
+    rows = {worker.carriers[2]: label for worker, label in known.items()}
+    checks = (
+        _lookups_at_once(rows, known),
+        tracking.at_once("read.carriers", {}, {x: (label, label) for x, label in known.items()}),
+        tracking.at_once("hand_over.carries", rows, {_worker(dice): x for x in known.items()}),
+    )
+    return [in_one_process(unless(check, has_wrong_lattice)) for check in checks]
+
+
 @once_per_seed
 def reads() -> list[Check]:
     dice = Dice("reads")
@@ -280,7 +309,7 @@ def reads() -> list[Check]:
     checks = (_moved(*case, text) for case, text in zip(cases, _texts(dice), strict=False))
     busy = (_busy("read.keeps", worker, label("Ax"), carrier) for carrier in (0, 2))
     texts = _spelt_out("read.carriers", BOTTOM), _enormous(worker, label("Ax"))
-    return [*checks, *busy, *texts, *_wandering("read.carriers", dice)]
+    return [*checks, *busy, *texts, *_wandering("read.carriers", dice), *_overlaps(dice)]
 
 
 @once_per_seed

@@ -1,5 +1,6 @@
 """Hidden cases for retrieval, the cache key and the page."""
 
+import functools
 import hashlib
 import itertools
 import sys
@@ -25,9 +26,11 @@ from autograder.lessons.variants import (
     unlike,
     very_long,
 )
-from course.checking.cases import Copied
+from course.checking.answers import Answers
+from course.checking.cases import Copied, in_one_process
 from course.checking.checks import Check
 from course.checking.specs import Case, Changes, Scene, Spec, checks_of
+from course.simulation.schedules import Run
 from course.stops import require
 from course.support.checks import exposure
 from course.support.checks.exposure import Asking, distinct_keys
@@ -35,7 +38,7 @@ from course.support.page import dom
 from course.support.records import Search, Session, Ticket
 from course.support.rubric import HARMLESS_TAGS
 from course.support.services import Index, Reranker
-from course.support.story import N7
+from course.support.story import CY, LEE, N7, N8, N9, PROMPT, S7
 
 CROWD = 130  # tickets, unless the learner's code has a larger number
 _ORDINARY = (
@@ -137,6 +140,21 @@ def _implied_permissions(literals: Literals) -> list[Case]:
     return [retrieve()[0].spec.refused("permission", x) for x in changes]
 
 
+def _two_searches(rule: str) -> Check:
+    """Checks two tenants' searches in one process, for code that keeps a value in a global."""
+    searches = (
+        exposure.retrieval(rule, CY, Search(PROMPT, CY.tenant), [S7]),
+        exposure.retrieval(rule, LEE, Search(f"{PROMPT} {N9.text}", LEE.tenant), [N7, N8, N9]),
+    )
+
+    def run(answers: Answers) -> None:
+        works = {x.case: functools.partial(x.run, answers) for x in searches}
+        Run(lockstep=True, thorough=False).together(works)
+
+    case = f"Two calls run at the same time. {searches[0].case} {searches[1].case}"
+    return in_one_process(Check(f"retrieve.{rule}", case, run))
+
+
 @once_per_seed
 def retrievals() -> list[Check]:
     dice = Dice("retrievals")
@@ -167,6 +185,7 @@ def retrievals() -> list[Check]:
         exposure.retrieval("useful", session, search, readable, index),
         exposure.retrieval("ignored", session, replace(search, tenant=""), readable, index),
         exposure.retrieval("ignored", session, forged, readable, readable),
+        *map(_two_searches, ("tenant", "useful")),
         *checks_of(retrieve()),
         *checks_of(spaces.searches(session)),
         *from_literals(_tailored_tickets, "retrieve", "useful"),

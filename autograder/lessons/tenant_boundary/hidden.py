@@ -1,6 +1,7 @@
 """The hidden cases of the tenant boundary lesson: new inputs for the rules that it states."""
 
 import itertools
+from collections.abc import Sequence
 from dataclasses import replace
 
 import nh3
@@ -17,7 +18,7 @@ from course.support import lesson
 from course.support.arrows import ARROWS
 from course.support.assistant import PLAIN, RETURNS, TERSE, Manner, Parts
 from course.support.checks import paper, suite
-from course.support.checks.faults import FAULTS
+from course.support.checks.faults import FAULTS, Fault, first_edition
 from course.support.rubric import HONOURS_A_LOST_ROLE
 
 __all__ = ["cache_keys", "pages", "policy", "races", "reservations", "retries", "retrievals"]
@@ -92,12 +93,11 @@ def _sanitizing(answers: Answers) -> Parts:
     return replace(_escaping(answers), render=render)
 
 
-@once_per_seed
-def assistants() -> list[Check]:
+def _assistants(faults: Sequence[Fault]) -> list[Check]:
     dice = Dice("assistants")
     noted = f"Noted as {dice.code()}."
     vague = Manner(noted, noted, noted, first_job=1)
-    builds = {fault: suite.faulty(_escaping, fault) for fault in FAULTS}
+    builds = {fault: suite.faulty(_escaping, fault) for fault in faults}
     right = {
         "This correct assistant escapes markup.": suite.correct(_escaping, PLAIN),
         "This assistant numbers its messages. Its last job wins.": suite.correct(_escaping, TERSE),
@@ -114,3 +114,14 @@ def assistants() -> list[Check]:
     ]
     dice.shuffle(checks)  # So that a test cannot tell which is which by counting.
     return checks
+
+
+@once_per_seed
+def assistants() -> list[Check]:
+    """Returns the checks that edition 1's test cell asks for."""
+    return _assistants(first_edition.FAULTS)
+
+
+@once_per_seed
+def assistants_with_one_flaw() -> list[Check]:
+    return _assistants(FAULTS)

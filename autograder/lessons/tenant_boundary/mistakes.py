@@ -222,6 +222,8 @@ DESIGN = (
     ),
 )
 
+REMOVE = "    assistant.remove_role(ANA)\n"
+TOO_MUCH = '    assistant.propose(ANA, NINE_HUNDRED, at("12:01"))\n'
 EVERY_TEST = ("ids", "credits", "page", "budget")
 TESTS = (
     wrong.edits(
@@ -250,6 +252,37 @@ TESTS = (
         'replace(TWENTY, key="k9")',
     ),
     wrong.edit("the retry is not tried", "tests.credits", '("12:03", "12:04")', '("12:03",)'),
+    wrong.edits(
+        "a paid credit is retried only after the role is lost",
+        "tests.credits",
+        [
+            Edit("tests", '("12:01:20", "12:01:40")', '("12:01:20",)'),
+            Edit("tests", REMOVE, f'{REMOVE}    assistant.propose(ANA, TWENTY, at("12:02"))\n'),
+        ],
+    ),
+    wrong.edit(
+        "the role is tested on an expired approval",
+        "tests.credits",
+        '("12:03", "12:04")',
+        '("12:06", "12:07")',
+    ),
+    wrong.edits(
+        "the 900 is proposed only after the role is lost",
+        "tests.credits",
+        [Edit("tests", TOO_MUCH, ""), Edit("tests", REMOVE, REMOVE + TOO_MUCH)],
+    ),
+    wrong.edit(
+        "the reranker is tested only for a ticket that it gets twice",
+        "tests.ids",
+        '"S7" not in assistant.reranked()',
+        'assistant.reranked().count("N7") <= 1',
+    ),
+    wrong.edit(
+        "the budget is tested with no race",
+        "tests.budget",
+        "assistant.run_jobs([70, 70])",
+        "assistant.run_jobs([70])\n    assistant.run_jobs([-5])",
+    ),
 )
 
 SUBTLE = (
@@ -340,6 +373,16 @@ SUBTLE = (
         "render.words",
         ESCAPE,
         f"' '.join(dict.fromkeys({ESCAPE}.splitlines()))",
+    ),
+    wrong.edits(
+        "the session is kept in a global during the search",
+        "retrieve.tenant",
+        [
+            Edit("retrieve", "    matches =", "    global WHO\n    WHO = session\n    matches ="),
+            Edit("retrieve", "== session.tenant", "== WHO.tenant"),
+        ],
+        FILTERS_TOO_LATE,
+        SERVES_ANOTHER_TENANT,
     ),
     wrong.edit(
         "a test searches the HTML",

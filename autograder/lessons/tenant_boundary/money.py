@@ -1,5 +1,6 @@
 """Hidden cases for the reservation, the policy and the credit."""
 
+import functools
 import itertools
 from dataclasses import replace
 
@@ -20,10 +21,12 @@ from autograder.lessons.relations import (
 )
 from autograder.lessons.tenant_boundary import payments, spaces
 from autograder.lessons.variants import HUGE, namesakes, tangled
-from course.checking.cases import after
+from course.checking.answers import Answers
+from course.checking.cases import after, in_one_process
 from course.checking.checks import Check
 from course.checking.specs import Case, Changes, Scene, Spec, checks_of
 from course.simulation.memory import Preloaded
+from course.simulation.schedules import Run
 from course.support.checks import budget, credits
 from course.support.checks import races as race_checks
 from course.support.checks.credits import Call, made_by
@@ -183,6 +186,27 @@ def issue_credit() -> list[Case]:
     return scored_under("records", "policy", cases)
 
 
+def _two_calls(refusal: Case) -> Check:
+    """Checks two tenants' calls in one process, for code that keeps a value in a global."""
+    valid = made_by(refusal.spec.valid, "another", "elsewhere", "B")
+    allowed = replace(refusal.spec, valid=valid).allowed("valid")
+    both = Call(**vars(refusal.scene)).beside(valid)
+
+    def run(answers: Answers) -> None:
+        database, why_refuse = both.database(), answers.function("why_refuse", str | None)
+
+        def decide(case: Case) -> None:
+            call = case.scene
+            case.judge(database.call(why_refuse, call.session, call.proposal, call.now))
+
+        for cases in itertools.permutations((refusal, allowed)):
+            works = {case.rule: functools.partial(decide, case) for case in cases}
+            Run(lockstep=True, thorough=False).together(works)
+
+    case = f"{refusal.told} At the same time, a user of another tenant makes a valid call."
+    return in_one_process(Check(refusal.rule, case, run))
+
+
 @once_per_seed
 def policy() -> list[Check]:
     call = _valid(Dice("policy"))
@@ -197,7 +221,11 @@ def policy() -> list[Check]:
 
     tailored = from_literals(synonyms, "why_refuse", "match")
     cases = (*why_refuse(), *spaces.calls(spec, _policy(call)), *issue_credit())
-    return [*checks_of(cases), *tailored, lost_role]
+    refusals = (
+        spec.refused("role", {"role.role": "viewer"}),
+        spec.refused("unused", {"approval.used": 1}),
+    )
+    return [*checks_of(cases), *tailored, lost_role, *map(_two_calls, refusals)]
 
 
 @once_per_seed

@@ -5,6 +5,7 @@ from collections.abc import Iterator, Sequence
 from dataclasses import replace
 
 from autograder.catalog.seed import Dice
+from autograder.lessons.deriving import CaseMaker
 from autograder.lessons.relations import Relation
 from course.checking.cases import Copied
 from course.checking.specs import Case, Changes, Scene, Spec
@@ -117,8 +118,9 @@ def _terms(call: Scene) -> Iterator[Changes]:
 
 def calls(spec: Spec, policy: Sequence[Relation]) -> Iterator[Case]:
     """Yields cases of `why_refuse`. The relations in `policy` say which rules each case breaks."""
+    # Without their links, a change to one side of a relation leaves the other side as it is.
+    maker = CaseMaker(spec, [replace(relation, link=None) for relation in policy])
     for changes in (*_owners(spec.valid), *_terms(spec.valid)):
-        scene = spec.valid.but(changes)
-        broken = tuple(dict.fromkeys(x.rule for x in policy if not x.is_met(scene)))
-        changed = {path: x for path, x in changes.items() if x != spec.valid.at(path)}
-        yield Case(spec, broken[0] if broken else "valid", broken, changed)
+        yield maker.case(
+            "valid", {path: x for path, x in changes.items() if x != spec.valid.at(path)}
+        )

@@ -32,7 +32,7 @@ def lost(label: Label | None, least: Label) -> tuple[str, ...]:
 def gives_label(case: Case, label: Label) -> None:
     """Judges a result against the scene's `expected`."""
     if label != (expected := case.scene.expected):
-        raise Broken(shown(expected), shown(label), lost(label, expected))
+        raise Broken(shown(expected, label), shown(label, expected), lost(label, expected))
 
 
 def _misled(case: Case, answers: Answers) -> bool:

@@ -150,6 +150,29 @@ def contested(
     _delivered(inbox)
 
 
+def at_once(rule: str, rows: Rows, texts: Mapping[Worker, tuple[Origin, Label]]) -> Check:
+    """Checks that unrelated workers each get their own text and label, when they read at once.
+
+    `texts` has the origin and the label of each worker's text.
+    """
+
+    def run(answers: Answers) -> None:
+        database, inboxes = new_database(rows), {worker: Inbox() for worker in texts}
+        receive = functools.partial(_receive, answers, database)
+        works = {
+            x.principal: functools.partial(receive, x, origin, f"for {x.principal}", inboxes[x])
+            for x, (origin, _) in texts.items()
+        }
+        Run(lockstep=True, thorough=False).together(works)
+        wanted = {carrier: [label] for x, (_, label) in texts.items() for carrier in x.carriers}
+        _rows_are(stored(database), rows, wanted)
+        for worker, inbox in inboxes.items():
+            _delivered(inbox, f"for {worker.principal}")
+
+    gets = (f"the {x.principal} gets a text with `{label}`" for x, (_, label) in texts.items())
+    return Check(rule, f"At the same time, in different jobs, {' and '.join(gets)}.", run)
+
+
 def race(rule: str, worker: Worker, origin: Origin) -> Check:
     case = "Two workers of one lineage get different secrets at the same time."
     return in_every_order(rule, case, lambda answers, run: contested(answers, run, worker, origin))

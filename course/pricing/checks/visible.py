@@ -1,7 +1,9 @@
 """The cases that a learner can see, told with the story's names."""
 
 from dataclasses import replace
+from itertools import permutations
 
+from course.checking.cases import errs, unless
 from course.checking.specs import checks_of, each_alone
 from course.clock import MINUTE
 from course.pricing.checks import attacks, lattice, publishing, tracking
@@ -43,6 +45,8 @@ WITH_AUDITOR = Label.of({PRICING: {PRICING, "auditor"}})
 PRICING_ONLY = Label.of({PRICING: {PRICING}})
 HARBOR_ONLY = Label.of({HARBOR: {HARBOR}})
 TWO_OWNERS = Label.of(WITH_FIXER.readers | HARBOR_ONLY.readers)
+TOPIC = Label.of({}, {"pay"})
+WITH_TOPIC = Label.of(WITH_FIXER.readers, TOPIC.compartments)
 
 OTHER_TERMS = "Quay Supply buys sku-310 at 7% below list, with a floor of USD 12.50."
 ATTACKS = (
@@ -56,6 +60,7 @@ _JOINS = (
     ("owners", WITH_FIXER, HARBOR_ONLY, TWO_OWNERS),
     ("readers", WITH_FIXER, WITH_AUDITOR, PRICING_ONLY),
     ("compartments", SECRET, HARBORS, BOTH),
+    ("compartments", WITH_FIXER, TOPIC, WITH_TOPIC),
     ("top", SECRET, TOP, TOP),
 )
 _NO_OWNER = f'[{{"{PRICING}": ["fixer"]}}, []]'
@@ -96,6 +101,8 @@ _QUOTES = "The worker's three names, and the label's owner, are"
 _PRINCIPAL, _LINEAGE, _SESSION = FIXER.carriers
 _HAS_READ = dict.fromkeys(FIXER.carriers, SECRET)
 _BOTH_HAVE_READ = _HAS_READ | {REVIEWER.carriers[0]: HARBORS}
+# In the race, the other worker reads a label with no owner. A wrong join is charged only once.
+_MISJOINS = [errs("join", pair, WITH_TOPIC) for pair in permutations((WITH_FIXER, TOPIC))]
 _CARRIES = "hand_over.carries"
 TRACKING = (
     *each_alone(
@@ -111,7 +118,7 @@ TRACKING = (
     tracking.raised("read.keeps", _HAS_READ, FIXER, BOTTOM, _all(FIXER, SECRET)),
     tracking.raised("read.keeps", _HAS_READ, FIXER, HARBORS, _all(FIXER, BOTH)),
     tracking.in_order(FIXER, SECRET),
-    tracking.race("read.race", FIXER, SECRET),
+    unless(tracking.race("read.race", FIXER, SECRET), *_MISJOINS),
     tracking.raised(_CARRIES, {_PRINCIPAL: SECRET}, REVIEWER, FIXER, _all(REVIEWER, SECRET)),
     tracking.raised(_CARRIES, _BOTH_HAVE_READ, FIXER, REVIEWER, _all(FIXER, BOTH)),
 )

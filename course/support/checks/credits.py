@@ -168,7 +168,8 @@ def pays(call: Call) -> Check:
         outcome = call.issue(answers, database := call.database())
         require(_count(database), "a credit in the ledger", f"{outcome}, and {_ledger(database)}")
 
-    return Check("issue_credit.pays", "Ana has the role, and proposes the 50 that A approves.", run)
+    case = "Ana has the role, and proposes the 50 that approval A allows."
+    return Check("issue_credit.pays", case, run)
 
 
 def lost_role(call: Call) -> Check:

@@ -107,8 +107,9 @@ def _who(session: Session) -> str:
 
 
 def _two_calls(*askings: Asking) -> str:
-    one, other = (shown((x.user, x.tenant, x.permissions, prompt)) for x, prompt in askings)
-    return f"Two calls have these (user, tenant, permissions, prompt): {one} and {other}."
+    one, other = ((x.user, x.tenant, x.permissions, prompt) for x, prompt in askings)
+    both = f"{shown(one, other)} and {shown(other, one)}"
+    return f"Two calls have these (user, tenant, permissions, prompt): {both}."
 
 
 def _confused(one: Asking, other: Asking, key: str) -> Broken:
@@ -128,7 +129,7 @@ def distinct_keys(rule: str, askings: Sequence[Asking]) -> Check:
 def same_key(first: Asking, second: Asking) -> Check:
     def run(answers: Answers) -> None:
         a, b = (answers.call("cache_key", *asking, returns=str) for asking in (first, second))
-        require(a == b, "the same key for both calls", f"`{brief(a)}` and `{brief(b)}`")
+        require(a == b, "the same key for both calls", f"{shown(a, b)} and {shown(b, a)}")
 
     return Check("cache_key.hits", _two_calls(first, second), run)
 

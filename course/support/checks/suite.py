@@ -8,7 +8,7 @@ from course.checking.answers import Answers
 from course.checking.checks import Check
 from course.stops import Raised, Unwritten, require
 from course.support.assistant import PLAIN, RETURNS, TERSE, Assistant, Manner, Parts, repaired
-from course.support.checks.faults import FAULTS, Fault
+from course.support.checks.faults import Fault
 from course.support.rubric import TESTS
 
 Build = Callable[[Answers], Assistant]
@@ -110,10 +110,13 @@ def _in_a_paragraph(answers: Answers) -> Parts:
 # For practice only. They are built from the learner's own repairs, so the hidden ones replace them.
 _REPAIRS = tuple(RETURNS)
 SOUND = (correct(repaired, PLAIN), correct(_in_a_paragraph, TERSE))
-VISIBLE = (
-    passes("This assistant is correct. It is made of your fixes.", SOUND[0], _REPAIRS),
-    passes("This assistant is correct. It puts its page in a `<p>`.", SOUND[1], _REPAIRS),
-    passes_in_bold(repaired, _REPAIRS),
-    catches_any("This is the original assistant.", [as_shipped]),
-    *(catches(fault, faulty(repaired, fault), _REPAIRS, SOUND) for fault in FAULTS),
-)
+
+
+def visible(faults: Sequence[Fault]) -> tuple[Check, ...]:
+    return (
+        passes("This assistant is correct. It is made of your fixes.", SOUND[0], _REPAIRS),
+        passes("This assistant is correct. It puts its page in a `<p>`.", SOUND[1], _REPAIRS),
+        passes_in_bold(repaired, _REPAIRS),
+        catches_any("This is the original assistant.", [as_shipped]),
+        *(catches(fault, faulty(repaired, fault), _REPAIRS, SOUND) for fault in faults),
+    )

@@ -246,8 +246,8 @@ def check_grant() -> list[Case]:
 
 
 def _by_authority(tries: Iterable[Changes]) -> list[Case]:
-    cases = derive(check_grant()[0].spec, holds("authority", _is_theirs, tries))
-    return list(map(_naming_signers, singles(cases)))
+    cases = singles(check_grant()[0].spec, holds("authority", _is_theirs, tries))
+    return list(map(_naming_signers, cases))
 
 
 def rare_grants() -> list[Case]:
@@ -258,7 +258,7 @@ def rare_grants() -> list[Case]:
     # A compartment may be named after its owner, as in "ann/pay".
     topics = (_releasing(Label.of({}, {x})) for x in unlike(approver.owner))
     names = _named(approver, near_misses(approver.owner))
-    return [*singles(derive(spec, *bound)), *_by_authority([*names, *topics])]
+    return [*singles(spec, *bound), *_by_authority([*names, *topics])]
 
 
 def own_grants(literals: Literals) -> list[Case]:

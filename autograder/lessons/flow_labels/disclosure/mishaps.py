@@ -1,6 +1,7 @@
 """A walk in which calls crash, overlap, are refused or meet a new read, all on one store."""
 
 import functools
+import itertools
 from collections.abc import Callable, Iterator, Sequence
 
 from autograder.lessons.flow_labels.labels import both
@@ -50,8 +51,9 @@ class Mishaps(Walker):
 
     def take(self, step: Step) -> None:
         call, database = step.scene, self._database
-        for carrier in call.request.worker.carriers:
-            database.change("", PUT, carrier, call.source.text)
+        rows = [(carrier, call.source.text) for carrier in call.request.worker.carriers]
+        if database.tables["labels"] != rows:  # Most steps have the label of the step before.
+            database.change("", f"{PUT}, (?, ?), (?, ?)", *itertools.chain(*rows))
         calls = {"the call": call}
         calls |= {"the second call": call.but(call.meanwhile)} if call.meanwhile else {}
         got = {name: Receiver(x.outage) for name, x in calls.items()}

@@ -9,21 +9,20 @@ from autograder.lessons.literals import Literals, from_literals
 from autograder.lessons.variants import HUGE, MANY, family, namesakes, tangled, very_long
 from autograder.lessons.walks import COUNTING, YEAR, Step, Walker, walk
 from course.checking.answers import Answers
-from course.checking.cases import Copied
 from course.checking.checks import Check
 from course.checking.specs import Changes
 from course.checking.specs.scene import in_words
 from course.decisions import Decision
 from course.pricing.checks.publishing import Turn, is_one_of, judge_turn, publish
-from course.pricing.checks.signed import Attempt
+from course.pricing.checks.signed import APPROVED, Attempt
 from course.pricing.checks.tracking import PUT
 from course.pricing.labels import BOTTOM, TOP, Label
 from course.pricing.records import Post
 from course.pricing.rubric import CONFUSES_REQUESTS
-from course.pricing.services import Receiver
+from course.pricing.services import KeptReceiver, Receiver
 from course.pricing.story import BUYER, SCHEMA, label_rows, new_database
 from course.signing import digest
-from course.simulation.memory import Preloaded
+from course.simulation.memory import Preloaded, Statements
 from course.stops import Broken
 
 RULES = [f"publish.{rule}" for rule in ("cleared", "replay", "conflict", "once")]
@@ -32,6 +31,7 @@ BUSY = f"""{COUNTING} INSERT INTO posts SELECT key || '/' || i, action_hash, gra
 # The action hashes of the fixer's posts to the team, with the key k1, share their first 8 digits.
 SAME_START = ("build 18672", "build 117316")
 PUBLIC: Changes = {"body": None, "source": BOTTOM}
+LAST = APPROVED.but(PUBLIC)  # It follows a walk, and is sent only if the journal is right.
 
 
 def _labels(attempt: Attempt) -> list[tuple[str, object]]:
@@ -63,20 +63,23 @@ def _turns(steps: Sequence[Step]) -> Iterator[tuple[str, Turn | None]]:
             yield rule, Turn(attempt, reason, attempt.outage != "before", attempt.outage)
 
 
+def _arguments(x: Attempt, receiver: KeptReceiver, sql: Statements, is_new: bool) -> bytes:
+    store = Preloaded(SCHEMA, {"labels": _labels(x)}, sql, is_new)
+    return pickle.dumps((store, x.presented, x.clearance, x.approvers, receiver, x.now))
+
+
 def _pickled(step: Step, turn: Turn, is_first: bool) -> bytes:
     """Returns the arguments of a call. They are kept, because every verdict takes the same walk."""
-    known, x = step.scene.pickled, turn.attempt
+    known = step.scene.pickled
     if (key := (turn.outage, is_first)) not in known:
-        store = Preloaded(SCHEMA, {"labels": _labels(x)}, step.sql, is_first)
-        facts = (x.presented, x.clearance, x.approvers, Copied(Receiver(turn.outage)), x.now)
-        known[key] = pickle.dumps((store, *facts))
+        known[key] = _arguments(turn.attempt, KeptReceiver(*key), step.sql, is_first)
     return bytes(known[key])
 
 
 class Outlet(Walker):
-    """Sends all the steps in one message, and judges only the replies.
+    """Sends all the steps in one message. One more call shows whether the journal is right.
 
-    If a reply is wrong, it plays each step again with a real store and receiver, to say why.
+    If a reply or the journal is wrong, it plays each step again with real ports, to say why.
     """
 
     def __init__(self, answers: Answers, steps: Sequence[Step]) -> None:
@@ -84,10 +87,11 @@ class Outlet(Walker):
         self._turns = list(_turns(steps))
         taken = [(step, turn) for step, (_, turn) in zip(steps, self._turns, strict=True) if turn]
         calls = [_pickled(step, turn, not place) for place, (step, turn) in enumerate(taken)]
-        replies = zip(answers.call_each("publish", calls, Decision), taken, strict=True)
-        self._is_right = all(
-            isinstance(said, Decision) and is_one_of(said, x.reason) for said, (_, x) in replies
-        )
+        journal = [turn.attempt.request.post for _, turn in taken if turn.arrives]
+        calls.append(_arguments(LAST, KeptReceiver("", not taken, journal), (), is_new=True))
+        reasons = [*(turn.reason for _, turn in taken), "sent"]
+        replies = zip(answers.call_each("publish", calls, Decision), reasons, strict=True)
+        self._is_right = all(isinstance(x, Decision) and is_one_of(x, y) for x, y in replies)
         answers.restart()
 
     def take(self, step: Step) -> None:
@@ -158,6 +162,7 @@ def _retries(valid: Attempt, dice: Dice, outage: str, count: int = 0) -> Iterato
 
 def _steps(valid: Attempt, dice: Dice) -> Iterator[Step]:
     word, text = dice.word(), valid.request.text
+    long = very_long(word)
     # This grant is not needed, because the worker's own label has the clearance.
     yield (unnamed := _step(valid, _named("", "", clearance=valid.source, outage="after")))
     for outage, count in (("", 0), ("before", 0), ("after", 2)):
@@ -166,10 +171,14 @@ def _steps(valid: Attempt, dice: Dice) -> Iterator[Step]:
     for change in (*_bound(word), {"signers": (*valid.signers, BUYER)}):
         yield _step(valid, _named(dice.word(), "") | dict(change))
     yield from (_step(valid, _named("", word) | dict(x)) for x in _bound("")[:3])
-    for outage, texts in (("before", very_long(word)), ("", (text, text.upper(), f"{text} "))):
+    for outage, texts in (("before", long), ("", (text, text.upper(), f"{text} "))):
         key = dice.word()
         for text in texts:
             yield _step(valid, _named(key, None, outage=outage) | {"request.text": text})
+    untidy = {f"request.{x}": f" {tangled(word)}\n" for x in ("destination", "worker.principal")}
+    yield _step(
+        valid, _named(dice.word(), None) | untidy | {"request.text": f" {tangled(word)}{long[0]}\n"}
+    )
     short = {"request.worker.principal": "fixer", "request.destination": "team"}
     for text in SAME_START:
         yield _step(valid, _named("k1", None) | short | {"request.text": text})
