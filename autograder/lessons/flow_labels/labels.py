@@ -1,5 +1,6 @@
 """Hidden cases for the lattice and for egress."""
 
+import functools
 import itertools
 from collections.abc import Callable, Iterable, Iterator
 from dataclasses import replace
@@ -11,7 +12,7 @@ from autograder.lessons.literals import Literals
 from autograder.lessons.relations import Relation, same
 from autograder.lessons.variants import GLUES, MANY, variants, very_long
 from course.checking.specs import Case, Scene, Spec
-from course.pricing.checks.lattice import EGRESS, FLOWS_TO, joined
+from course.pricing.checks.lattice import EGRESS, FLOWS_TO, JOIN, gives_label, joined
 from course.pricing.labels import BOTTOM, TOP, Label
 
 PLACES = {"owners": "owner", "readers": "reader", "compartments": "compartment"}  # by rule
@@ -46,6 +47,10 @@ def faults(a: Label, b: Label) -> tuple[str, ...]:
         "readers": any(kept.get(owner, names) - names for owner, names in a.policies),
     }
     return () if b.top else tuple(rule for rule in broken if broken[rule])
+
+
+judge_label = functools.partial(gives_label, is_weaker=faults)
+_JOIN = replace(JOIN, judge=judge_label)
 
 
 def both(*labels: Label) -> Label:
@@ -187,7 +192,7 @@ def egress() -> list[Case]:
 def _join(a: Label, b: Label) -> Case:
     rule = "readers" if a.readers.keys() & b.readers.keys() else "owners"
     rule = rule if a.policies or b.policies else "compartments"
-    return joined("top" if TOP in (a, b) else rule, a, b, both(a, b))
+    return replace(joined("top" if TOP in (a, b) else rule, a, b, both(a, b)), spec=_JOIN)
 
 
 def _joins_of_names(pairs: Iterable[tuple[str, str]]) -> Iterator[Case]:

@@ -3,7 +3,7 @@
 import contextlib
 import functools
 import itertools
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Iterable, Iterator, Mapping, Sequence
 from dataclasses import replace
 from typing import Any
 
@@ -14,6 +14,7 @@ from autograder.lessons.flow_labels.labels import (
     faults,
     flows_to,
     join,
+    judge_label,
     random_label,
     speller,
 )
@@ -43,7 +44,8 @@ from course.pricing.host import Host
 from course.pricing.labels import BOTTOM, TOP, Label
 from course.pricing.records import Request, Worker
 from course.pricing.rubric import LEAKS
-from course.pricing.story import KEYWORDS, SCHEMA, TERMS, label_rows, new_database
+from course.pricing.services import Inbox
+from course.pricing.story import KEYWORDS, SCHEMA, TERMS, label_rows, new_database, stored
 from course.simulation.database import Database
 from course.simulation.memory import Preloaded
 from course.simulation.schedules import Run
@@ -108,7 +110,9 @@ def _joins_badly(case: Case, answers: Answers) -> bool:
     return _misjudges(answers, _held(case.scene.rows, case.scene.worker))
 
 
-_LOOKUP = replace(tracking.LABEL_OF, play=None, arguments=_on_rows, excused=_joins_badly)
+_LOOKUP = replace(
+    tracking.LABEL_OF, play=None, arguments=_on_rows, judge=judge_label, excused=_joins_badly
+)
 
 
 def _looked_up(rule: str, note: str, worker: Worker, rows: Mapping[str, object]) -> Case:
@@ -173,7 +177,7 @@ def _moved(rows: Mapping[str, Any], worker: Worker, origin: Worker | Label, text
         for carrier, old in zip(worker.carriers, own, strict=True)
     }
     rule = "read.carriers" if isinstance(origin, Label) else "hand_over.carries"
-    check = tracking.raised(rule, rows, worker, origin, wanted, text)
+    check = tracking.raised(rule, rows, worker, origin, wanted, text, faults)
     return unless(check, lambda answers: _misjudges(answers, list({*own, *given})))
 
 
@@ -255,19 +259,44 @@ def _busy(rule: str, worker: Worker, origin: Worker | Label, carrier: int) -> Ch
     return unless(Check(rule, case, run), has_wrong_lattice)
 
 
-def _lookups_at_once(rows: Mapping[str, Label], labels: Mapping[Worker, Label]) -> Check:
+def _lookups_at_once(rows: Mapping[str, Label], workers: Iterable[Worker]) -> Check:
     def run(answers: Answers) -> None:
         database = new_database(rows)
 
         def look_up(worker: Worker) -> None:
             found = Labelled(answers).label_of(database, worker)
-            tracking.looked_up("own", rows, worker, labels[worker]).judge(found)
+            _looked_up("own", "", worker, rows).judge(found)
 
-        works = {worker.principal: functools.partial(look_up, worker) for worker in labels}
+        works = {worker.principal: functools.partial(look_up, worker) for worker in workers}
         Run(lockstep=True, thorough=False).together(works)
 
     case = "Two workers of different jobs are looked up at the same time."
     return Check("label_of.own", case, run)
+
+
+def _at_once(
+    rule: str, rows: tracking.Rows, texts: Mapping[Worker, tuple[tracking.Origin, Label]]
+) -> Check:
+    """Checks that unrelated workers each get their own text and label, when they read at once.
+
+    `texts` has the origin and the label of each worker's text.
+    """
+
+    def run(answers: Answers) -> None:
+        database, inboxes = new_database(rows), {worker: Inbox() for worker in texts}
+        receive = functools.partial(tracking.receive, answers, database)
+        works = {
+            x.principal: functools.partial(receive, x, origin, f"for {x.principal}", inboxes[x])
+            for x, (origin, _) in texts.items()
+        }
+        Run(lockstep=True, thorough=False).together(works)
+        wanted = {carrier: [label] for x, (_, label) in texts.items() for carrier in x.carriers}
+        tracking.rows_are(stored(database), rows, wanted, faults)
+        for worker, inbox in inboxes.items():
+            tracking.delivered(inbox, f"for {worker.principal}")
+
+    gets = (f"{x.principal} gets a text with `{label}`" for x, (_, label) in texts.items())
+    return Check(rule, f"At the same time, in different jobs, {' and '.join(gets)}.", run)
 
 
 def _overlaps(dice: Dice) -> list[Check]:
@@ -277,8 +306,8 @@ def _overlaps(dice: Dice) -> list[Check]:
     rows = {worker.carriers[2]: label for worker, label in known.items()}
     checks = (
         _lookups_at_once(rows, known),
-        tracking.at_once("read.carriers", {}, {x: (label, label) for x, label in known.items()}),
-        tracking.at_once("hand_over.carries", rows, {_worker(dice): x for x in known.items()}),
+        _at_once("read.carriers", {}, {x: (label, label) for x, label in known.items()}),
+        _at_once("hand_over.carries", rows, {_worker(dice): x for x in known.items()}),
     )
     return [in_one_process(unless(check, has_wrong_lattice)) for check in checks]
 

@@ -188,7 +188,7 @@ def issue_credit() -> list[Case]:
 
 def _two_calls(refusal: Case) -> Check:
     """Checks two tenants' calls in one process, for code that keeps a value in a global."""
-    valid = made_by(refusal.spec.valid, "another", "elsewhere", "B")
+    valid = made_by(Call(**vars(refusal.spec.valid)), "another", "elsewhere", "B")
     allowed = replace(refusal.spec, valid=valid).allowed("valid")
     both = Call(**vars(refusal.scene)).beside(valid)
 

@@ -14,25 +14,34 @@ from course.pricing.rubric import LEAKS, LOSES_A_LABEL
 from course.pricing.story import SECRET
 from course.stops import Broken, require
 
+# Given the least label that is right and another label, says whether the other lacks a restriction.
+Comparison = Callable[[Label, Label], object]
+
 
 def misjudged(a: Label, b: Label, truth: bool) -> Callable[[Answers], bool]:
     """Returns an excuse: whether the learner's `flows_to` is wrong about this pair."""
     return errs("flows_to", (a, b), truth)
 
 
-def lost(label: Label | None, least: Label) -> tuple[str, ...]:
+def has_fewer_names(least: Label, label: Label) -> bool:
+    """Whether `label` plainly has fewer restrictions than `least`.
+
+    A full comparison would be the answer to `flows_to`, so only the hidden cases have one.
+    """
+    sizes = [len(x.policies) + len(x.compartments) for x in (label, least)]
+    return not label.top and (least.top or sizes[0] < sizes[1])
+
+
+def lost(label: Label | None, least: Label, is_weaker: Comparison) -> tuple[str, ...]:
     """Returns a finding if `label` lacks a restriction of `least`. None counts as `TOP`."""
-    if label is None or label.top:
-        return ()
-    owners, found = least.readers, label.readers
-    is_lost = least.top or least.compartments - label.compartments or owners.keys() - found.keys()
-    return (LOSES_A_LABEL,) if is_lost or any(found[x] - owners[x] for x in owners) else ()
+    return (LOSES_A_LABEL,) if label is not None and is_weaker(least, label) else ()
 
 
-def gives_label(case: Case, label: Label) -> None:
+def gives_label(case: Case, label: Label, is_weaker: Comparison = has_fewer_names) -> None:
     """Judges a result against the scene's `expected`."""
     if label != (expected := case.scene.expected):
-        raise Broken(shown(expected, label), shown(label, expected), lost(label, expected))
+        findings = lost(label, expected, is_weaker)
+        raise Broken(shown(expected, label), shown(label, expected), findings)
 
 
 def _misled(case: Case, answers: Answers) -> bool:

@@ -7,7 +7,7 @@ from course.checking.answers import Answers
 from course.checking.cases import shown
 from course.checking.checks import Check
 from course.checking.specs import Case, Scene, Spec
-from course.pricing.checks.lattice import gives_label, lost
+from course.pricing.checks.lattice import Comparison, gives_label, has_fewer_names, lost
 from course.pricing.guards import Labelled
 from course.pricing.labels import BOTTOM, TOP, Label
 from course.pricing.records import Document, Worker
@@ -35,7 +35,9 @@ def _holds(rows: Rows) -> str:
     return f"The store has {', and '.join(facts)}."
 
 
-def _rows_are(found: Mapping[str, Label | None], before: Rows, wanted: Wanted) -> None:
+def rows_are(
+    found: Mapping[str, Label | None], before: Rows, wanted: Wanted, is_weaker: Comparison
+) -> None:
     for carrier in dict.fromkeys([*wanted, *before, *found]):
         was = before.get(carrier, BOTTOM)
         right = wanted.get(carrier, [was if isinstance(was, Label) else None])
@@ -43,10 +45,11 @@ def _rows_are(found: Mapping[str, Label | None], before: Rows, wanted: Wanted) -
         if label not in right:
             has = f"`{label}`" if label else "something other than a label's `.text`"
             least = right[0] if isinstance(right[0], Label) else TOP
-            raise Broken(f"{carrier} has `{least}`", f"{carrier} has {has}", lost(label, least))
+            findings = lost(label, least, is_weaker)
+            raise Broken(f"{carrier} has `{least}`", f"{carrier} has {has}", findings)
 
 
-def _delivered(inbox: Inbox, text: str = TEXT) -> None:
+def delivered(inbox: Inbox, text: str = TEXT) -> None:
     require(inbox.texts == [text], "the text is delivered once", f"delivered: {brief(inbox.texts)}")
 
 
@@ -69,14 +72,14 @@ def stores(worker: Worker, label: Label) -> Check:
     def run(answers: Answers) -> None:
         database, inbox = new_database({}), Inbox()
         Labelled(answers).read(database, worker, Document(TEXT, label), inbox)
-        _delivered(inbox)
+        delivered(inbox)
         kept = set(stored(database).values()) - {None, BOTTOM}
         require(kept, "a row with the label's `.text`", "no label is stored", LOSES_A_LABEL)
 
     return Check("read.stores", f"The {worker.principal} reads a document with `{label}`.", run)
 
 
-def _receive(
+def receive(
     answers: Answers, database: Database, worker: Worker, origin: Origin, text: str, inbox: Inbox
 ) -> None:
     if isinstance(origin, Label):
@@ -86,13 +89,19 @@ def _receive(
 
 
 def raised(
-    rule: str, rows: Rows, worker: Worker, origin: Origin, wanted: Wanted, text: str = TEXT
+    rule: str,
+    rows: Rows,
+    worker: Worker,
+    origin: Origin,
+    wanted: Wanted,
+    text: str = TEXT,
+    is_weaker: Comparison = has_fewer_names,
 ) -> Check:
     def run(answers: Answers) -> None:
         inbox, moments = _watched(database := new_database(rows))
-        _receive(answers, database, worker, origin, text, inbox)
-        _rows_are(stored(database), rows, wanted)
-        _delivered(inbox, text)
+        receive(answers, database, worker, origin, text, inbox)
+        rows_are(stored(database), rows, wanted, is_weaker)
+        delivered(inbox, text)
         if isinstance(origin, Worker):  # For a read, this is a rule of its own.
             _labelled_first(database, moments)
 
@@ -117,7 +126,7 @@ def _labelled_first(database: Database, moments: Sequence[Mapping[str, Label | N
 def in_order(worker: Worker, label: Label) -> Check:
     def scenario(answers: Answers, run: Run) -> None:
         inbox, moments = _watched(database := new_database({}))
-        run.alone(worker.principal, lambda: _receive(answers, database, worker, label, TEXT, inbox))
+        run.alone(worker.principal, lambda: receive(answers, database, worker, label, TEXT, inbox))
         _labelled_first(database, moments)
 
     case = f"The {worker.principal} reads a secret."
@@ -143,34 +152,11 @@ def contested(
                 new = TOP if old.top else Label.of(old.readers, {*old.compartments, topic})
                 store.execute(PUT, (name, new.text))
 
-    receive = functools.partial(_receive, answers, database, worker, origin, TEXT, inbox)
-    run.together({worker.principal: receive, "another worker": others})
+    reading = functools.partial(receive, answers, database, worker, origin, TEXT, inbox)
+    run.together({worker.principal: reading, "another worker": others})
     wanted = Label.of(label.readers, {*label.compartments, *topics})
-    _rows_are({name: stored(database).get(name, BOTTOM)}, {}, {name: [wanted]})
-    _delivered(inbox)
-
-
-def at_once(rule: str, rows: Rows, texts: Mapping[Worker, tuple[Origin, Label]]) -> Check:
-    """Checks that unrelated workers each get their own text and label, when they read at once.
-
-    `texts` has the origin and the label of each worker's text.
-    """
-
-    def run(answers: Answers) -> None:
-        database, inboxes = new_database(rows), {worker: Inbox() for worker in texts}
-        receive = functools.partial(_receive, answers, database)
-        works = {
-            x.principal: functools.partial(receive, x, origin, f"for {x.principal}", inboxes[x])
-            for x, (origin, _) in texts.items()
-        }
-        Run(lockstep=True, thorough=False).together(works)
-        wanted = {carrier: [label] for x, (_, label) in texts.items() for carrier in x.carriers}
-        _rows_are(stored(database), rows, wanted)
-        for worker, inbox in inboxes.items():
-            _delivered(inbox, f"for {worker.principal}")
-
-    gets = (f"the {x.principal} gets a text with `{label}`" for x, (_, label) in texts.items())
-    return Check(rule, f"At the same time, in different jobs, {' and '.join(gets)}.", run)
+    rows_are({name: stored(database).get(name, BOTTOM)}, {}, {name: [wanted]}, has_fewer_names)
+    delivered(inbox)
 
 
 def race(rule: str, worker: Worker, origin: Origin) -> Check:
