@@ -1,5 +1,6 @@
 """Spends the costly cases only on code that could get them wrong."""
 
+import functools
 import re
 from collections import defaultdict
 from collections.abc import Iterable
@@ -18,13 +19,18 @@ from course.checking.specs import Case, Scene, Spec
 _IN_SQL = re.compile(r"like|glob|collate|lower|upper|trim|str\b|replace *\(|cast|\|\|", re.I)
 
 
+@functools.lru_cache(maxsize=64)
+def _handles_text_in_sql(literals: tuple[str | int, ...]) -> bool:
+    texts = (x for x in literals if isinstance(x, str) and not x.endswith(NAME_MARK))
+    return any(map(_IN_SQL.search, texts))
+
+
 def _handles_text(answers: Answers, function: str) -> bool:
     """Whether the code has a tool to tidy or match text, or a number at which to cut it."""
-    texts = (x for x in answers.own.literals(function) if isinstance(x, str))
     return (
         names_a_text_tool(answers, function)
         or any(number > 3 for number in literals_of(answers, function).numbers)
-        or any(_IN_SQL.search(x) for x in texts if not x.endswith(NAME_MARK))
+        or _handles_text_in_sql(answers.own.literals(function))
     )
 
 

@@ -1,8 +1,9 @@
 """Describes `flows_to`, `join` and `egress`, which take only labels."""
 
-import functools
 import itertools
+import pickle
 from collections.abc import Callable, Sequence
+from typing import cast
 
 from course.checking.answers import Answers
 from course.checking.cases import errs, shown
@@ -12,7 +13,7 @@ from course.decisions import Decision
 from course.pricing.labels import BOTTOM, Label
 from course.pricing.rubric import LEAKS, LOSES_A_LABEL
 from course.pricing.story import SECRET
-from course.stops import Broken, require
+from course.stops import Broken, NoAnswer, require
 
 # Given the least label that is right and another label, says whether the other lacks a restriction.
 Comparison = Callable[[Label, Label], object]
@@ -100,8 +101,19 @@ def joined(rule: str, a: Label, b: Label, expected: Label) -> Case:
 
 
 def laws(labels: Sequence[Label]) -> Check:
+    pairs = list(itertools.product(labels, (*labels, BOTTOM)))
+    pickled = list(map(pickle.dumps, pairs))
+
     def run(answers: Answers) -> None:
-        join = functools.cache(answers.function("join", Label))
+        # Most of the joins are known in advance, so they travel in one message.
+        known = dict(zip(pairs, answers.call_each("join", pickled, Label), strict=True))
+
+        def join(a: Label, b: Label) -> Label:
+            if (a, b) not in known:
+                known[a, b] = answers.call("join", a, b, returns=Label)
+            if isinstance(result := known[a, b], NoAnswer):
+                raise result
+            return cast(Label, result)
 
         def same(law: str, left: Label, right: Label, *given: Label) -> None:
             where = ", ".join(f"{name} = `{x}`" for name, x in zip("abc", given, strict=False))
