@@ -84,7 +84,10 @@ def _section(rubric: Rubric, exercise: Exercise, results: list[Result]) -> Secti
         return Section(exercise, worst.state, f"{seen} {UNDECIDED}", ())
     right = sum(result.state is State.RIGHT for result in results)
     summary = f"{right} of {len(results)} checks pass"
-    return Section(exercise, worst.state, summary, tuple(_lines(rubric, exercise, results)))
+    lines = tuple(_lines(rubric, exercise, results))
+    if len(results) - right > sum(line.result.state is not State.RIGHT for line in lines):
+        summary += ". Only some of the failures are shown"
+    return Section(exercise, worst.state, summary, lines)
 
 
 def _lines(rubric: Rubric, exercise: Exercise, results: list[Result]) -> Iterator[Line]:
