@@ -50,7 +50,11 @@ def without(path: Path, kept_out: list[Path]) -> Iterator[Path]:
             yield from without(child, kept_out)
 
 
+def besides_libraries(lesson_files: Path) -> list[Path]:
+    return [COURSE, lesson_files, Path("/dev/urandom")]
+
+
 def readable(lesson_files: Path) -> list[Path]:
     hidden = secrets()
     parts = {part for folder in libraries() for part in without(folder, hidden)}
-    return [*parts, COURSE, lesson_files, Path("/dev/urandom")]
+    return [*parts, *besides_libraries(lesson_files)]

@@ -146,8 +146,8 @@ from autograder.sandbox.confinement import Confinement
 confinement, folder = Confinement(Path(sys.argv[1], "lesson")), Path(sys.argv[1])
 import landlockpy
 rules = landlockpy.Ruleset.restrict
+os.chdir(folder)
 def as_nobody(self):
-    os.chdir(folder)
     if os.geteuid() == 0:
         os.setuid(65534)
     rules(self)
