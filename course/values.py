@@ -60,7 +60,8 @@ class Value:
         for name, hint, fitter in fields_of(kind):
             value = getattr(self, name)
             try:
-                object.__setattr__(self, name, fitter(value))
+                if (fitted := fitter(value)) is not value:
+                    object.__setattr__(self, name, fitted)
             except TypeMismatch:
                 raise type_mismatch(f"{kind.__name__}.{name}", hint, value) from None
 

@@ -145,7 +145,8 @@ class Remote:
         message = self._channel.receive()
         self._midway = False
         self._budget.heard()
-        if message[:1] == ["done"] or not next(self._exchanges) % 20:
+        # A process that has written a file says that it keeps state. It may lie, but not for long.
+        if message[:1] + message[2:3] == ["done", True] or not next(self._exchanges) % 20:
             check_scratch(self._scratch)
         return message
 

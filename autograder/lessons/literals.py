@@ -164,9 +164,15 @@ def _sorted_out(lesson: str, function: str, found: tuple[str | int, ...]) -> Lit
     return Literals(tuple(words), tuple(sorted(numbers - {0, 1})), tuple(dict.fromkeys(twins)))
 
 
+@functools.lru_cache(maxsize=4096)  # A class shares most of its words, and `code` can be long.
 def _is_in(code: str, text: str) -> bool:
     """Whether the lesson has `text`. A word that is only part of another word does not count."""
-    return text in code and (not text.isalpha() or bool(re.search(rf"\b{text}\b", code)))
+    return text in _words_of(code) if text.isalpha() else text in code
+
+
+@functools.cache
+def _words_of(code: str) -> frozenset[str]:
+    return frozenset(re.findall(r"\w+", code))
 
 
 @functools.cache

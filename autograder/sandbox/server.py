@@ -7,8 +7,8 @@ so the judge can let another call run meanwhile. One that the judge has crashed 
 import functools
 import importlib
 import itertools
-import pickle
 import threading
+from collections.abc import Callable
 from typing import Any
 
 import greenlet
@@ -30,6 +30,7 @@ class Server:
         self._shell = shell
         self._hub = greenlet.getcurrent()
         self._asleep: dict[int, Any] = {}
+        self._idle: list[Any] = []
         self._numbers = itertools.count()
         self._deferred: list[object] = []
         self._turn = threading.RLock()
@@ -59,21 +60,28 @@ class Server:
         if verb == "literals":
             return self._finish(Answers(self._shell.user_ns).literals(details[0]))
         if work := {"call": self._call, "each": self._each, "apply": self._apply}.get(verb):
-            return greenlet.greenlet(work).switch(*details)
+            worker = self._idle.pop() if self._idle else greenlet.greenlet(self._work)
+            worker.gr_context = None  # So that no context variable outlives its call.
+            return worker.switch(functools.partial(work, *details))
         return self._asleep.pop(details[0]).switch([verb, *details])
+
+    def _work(self, job: Callable[[], None]) -> None:
+        """Does one job after another, since Python maps new memory for each greenlet's frames."""
+        while True:
+            job()
+            self._idle.append(greenlet.getcurrent())
+            job = self._hub.switch(None)
 
     def _call(self, name: str, *call: Any) -> None:
         self._finish(self._result(name, *call), self._keeps_state(name))
 
     def _each(self, name: str, pickled: list[bytes], number: int, process: int) -> None:
-        calls = enumerate(map(pickle.loads, pickled), start=number)
+        calls = enumerate(map(wire.unpickled, pickled), start=number)
         results = [self._result(name, args, n, process) for n, args in calls]
         self._finish(results, self._keeps_state(name))
 
     def _keeps_state(self, name: str) -> bool:
-        return (
-            self._machine.has_written or name in self._callers and self._callers[name].keeps_state
-        )
+        return name in self._callers and self._callers[name].keeps_state
 
     def _apply(self, name: str, request: tuple[Any, Any, Any], number: int, process: int) -> None:
         if not self._is_applying:  # These calls share their state, as in a kernel.
@@ -97,6 +105,7 @@ class Server:
             return error_info(error)
 
     def _finish(self, result: object, keeps_state: bool = False) -> None:
+        keeps_state |= self._machine.has_written
         try:
             data = wire.frame("done", self._deferred, keeps_state, wire.encode(result, _number_of))
         except (ValueError, RecursionError) as error:

@@ -52,16 +52,12 @@ class ErrorInfo(Value):
 def error_info(error: BaseException) -> ErrorInfo:
     kinds = tuple(kind.__name__ for kind in type(error).__mro__)
     message = " ".join(str(error).split())[:300]
-    frames = [
-        (frame.f_code, number)
-        for frame, number in traceback.walk_tb(error.__traceback__)
-        if is_learners(frame.f_globals)
-    ]
-    if not frames:
-        return ErrorInfo(kinds, message)
-    code, number = frames[-1]
-    line = linecache.getline(code.co_filename, number or 0).strip()[:140]
-    return ErrorInfo(kinds, message, code.co_name, line)
+    for frame, number in reversed([*traceback.walk_tb(error.__traceback__)]):
+        if is_learners(frame.f_globals):
+            code = frame.f_code
+            line = linecache.getline(code.co_filename, number or 0).strip()[:140]
+            return ErrorInfo(kinds, message, code.co_name, line)
+    return ErrorInfo(kinds, message)
 
 
 class Caller:

@@ -13,6 +13,7 @@ import warnings
 from collections.abc import Iterable, Mapping
 from typing import Any
 
+from IPython.core.compilerop import CachingCompiler
 from IPython.core.interactiveshell import InteractiveShell
 from traitlets.config import Config
 
@@ -26,10 +27,30 @@ _NAMED = (ast.FunctionDef, ast.ClassDef)
 _DEFINITIONS = (ast.FunctionDef, ast.AsyncFunctionDef, ast.ClassDef, ast.Import, ast.ImportFrom)
 
 
+class _Compiler(CachingCompiler):
+    """Keeps the tree that `can_parse` made, so that a cell is parsed only once."""
+
+    def __init__(self) -> None:
+        super().__init__()
+        self._parsed: dict[str, ast.AST] = {}
+
+    def can_parse(self, source: str) -> bool:
+        try:
+            self._parsed = {source: super().ast_parse(source)}
+        except (SyntaxError, ValueError, RecursionError, MemoryError):
+            return False
+        return True
+
+    def ast_parse(self, source: str, filename: str = "<unknown>", symbol: str = "exec") -> ast.AST:
+        return self._parsed.pop(source, None) or super().ast_parse(source, filename, symbol)
+
+
 class Shell(InteractiveShell):
+    compile: _Compiler
+
     def __init__(self, **options: Any) -> None:
-        super().__init__(**options)
-        self._stubs: dict[str, str] = {}
+        super().__init__(compiler_class=_Compiler, **options)
+        self._stubs: dict[str, ast.FunctionDef | ast.ClassDef] = {}
         self._unwritten: dict[str, object] = {}
         self._definitions_only = False
         self._errors: list[BaseException] = []
@@ -64,7 +85,7 @@ class Shell(InteractiveShell):
     def remember_stubs(self, cells: Iterable[str]) -> None:
         """A copy of an unfinished function, left lower down, must not replace the finished one."""
         nodes = (node for cell in cells for node in ast.parse(cell).body)
-        self._stubs = {n.name: ast.dump(n) for n in nodes if isinstance(n, _NAMED)}
+        self._stubs = {n.name: n for n in nodes if isinstance(n, _NAMED)}
         self._unwritten = {name: self.user_ns[name] for name in self._stubs}
 
     def catch_up(self) -> dict[tuple[int, int], str]:
@@ -102,11 +123,9 @@ class Shell(InteractiveShell):
 
     def transform_cell(self, raw_cell: str) -> str:
         """IPython's tokenizer is slow, and plain Python has no need of it."""
-        try:
-            ast.parse(raw_cell)
-        except (SyntaxError, ValueError, RecursionError, MemoryError):
-            return str(super().transform_cell(raw_cell))
-        return raw_cell
+        if self.compile.can_parse(raw_cell):
+            return raw_cell
+        return str(super().transform_cell(raw_cell))
 
     def should_run_async(self, raw_cell: str, **options: Any) -> bool:
         """Finding out means compiling the cell once more."""
@@ -134,7 +153,10 @@ class Shell(InteractiveShell):
 
     def _is_wanted(self, statement: ast.stmt) -> bool:
         if isinstance(statement, _NAMED) and statement.name in self._stubs:
-            return ast.dump(statement) != self._stubs[statement.name]
+            stub = self._stubs[statement.name]
+            # The kinds of statement tell most answers from their stubs, and far faster.
+            is_alike = [*map(type, statement.body)] == [*map(type, stub.body)]
+            return not is_alike or ast.dump(statement) != ast.dump(stub)
         if not self._definitions_only or isinstance(statement, _DEFINITIONS):
             return True
         calls = any(isinstance(node, ast.Call) for node in ast.walk(statement))

@@ -79,11 +79,13 @@ class Memory:
                 self.own.executemany(_insert(table, ("rowid",) * exact + self.columns[table]), rows)
         self.own.execute("COMMIT")
 
+    def exact_rows(self, table: str) -> list[tuple[Any, ...]]:
+        return self.own.execute(f"SELECT rowid, * FROM {table}").fetchall()
+
     def reread(self, names: Iterable[str]) -> None:
         tables, exact = dict(self.tables), dict(self.exact)
         for name in names:
-            rows = self.own.execute(f"SELECT rowid, * FROM {name}").fetchall()
-            if rows != exact[name]:
+            if (rows := self.exact_rows(name)) != exact[name]:
                 known = dict(zip(exact[name], tables[name], strict=True))
                 exact[name] = rows
                 tables[name] = [known.get(r) or Row(r[1:], self.columns[name]) for r in rows]
@@ -111,7 +113,8 @@ class _Copy:
         self.limited.reset()
         loaded = self._loaded
         for table in self.limited.written(self._memory.writable):
-            loaded[table] = None
+            # Reading is faster than writing, and the real table has usually had the same changes.
+            loaded[table] = self._memory.exact_rows(table) if exact else None
         names = self._memory.columns if is_whole else contents
         stale = {t: rows for t in names if loaded.get(t) != (rows := contents.get(t, []))}
         self._memory.write(stale, exact)

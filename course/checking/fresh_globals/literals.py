@@ -25,18 +25,19 @@ def literals_in(function: object) -> tuple[str | int, ...]:
     >>> literals_in(notebook["is_staff"])
     (0, 'root', 'STAFF()')
     """
-    parts = (x for thing in Reach(function).objects for x in _parts(thing))
+    ours = [vars(x) for path, x in list(sys.modules.items()) if path.startswith("course.")]
+    parts = (x for thing in Reach(function).objects for x in _parts(thing, ours))
     return tuple(sorted(set(flattened(parts)), key=lambda x: (len(repr(x)), repr(x))))[
         :MAX_LITERALS
     ]
 
 
-def _parts(thing: object) -> list[object]:
+def _parts(thing: object, ours: list[dict[str, Any]]) -> list[object]:
     """Returns what one of the learner's functions or classes holds or names, but no docstring."""
     parts: list[object] = []
     if isinstance(thing, FunctionType) and is_learners(thing.__globals__):
         values = {name: thing.__globals__.get(name) for name in names_in(thing.__code__)}
-        named = [value for name, value in values.items() if _is_own_data(name, value)]
+        named = [value for name, value in values.items() if _is_own_data(name, value, ours)]
         defaults = [thing.__defaults__, thing.__kwdefaults__]
         used = [f"{name}{NAME_MARK}" for name in values]
         parts = [*thing.__code__.co_consts, *defaults, *named, *map(_capacity, named), *used]
@@ -45,12 +46,11 @@ def _parts(thing: object) -> list[object]:
     return [part for part in parts if part is not thing.__doc__] if parts else []
 
 
-def _is_own_data(name: str, value: object) -> bool:
+def _is_own_data(name: str, value: object, ours: list[dict[str, Any]]) -> bool:
     """Whether a global is data that the notebook has defined, and not imported from the course."""
     if value is None or callable(value) or isinstance(value, ModuleType):
         return False
-    ours = (module for path, module in list(sys.modules.items()) if path.startswith("course."))
-    return all(vars(module).get(name) is not value for module in ours)
+    return all(module.get(name) is not value for module in ours)
 
 
 def flattened(things: Iterable[Any], depth: int = MAX_DEPTH) -> Iterator[str | int]:
