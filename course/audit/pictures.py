@@ -2,6 +2,7 @@
 
 import ast
 import collections
+import functools
 from collections.abc import Iterable, Mapping, Sequence
 
 import networkx as nx
@@ -9,6 +10,7 @@ import networkx as nx
 from course.audit.records import PullRequest
 from course.audit.rubric import PARTS, Part, rule_number
 from course.audit.testing.suite import ERROR, FAILED, PASSED, Outcome
+from course.audit.testing.world import definitions
 from course.display.drawing import Picture
 from course.display.html import counted
 
@@ -21,14 +23,19 @@ def call_graph(
     """`marks` are by function."""
     graph = nx.DiGraph()
     for part in parts:
-        body = ast.parse(system.files[part.name]).body
-        functions = {node.name: node for node in body if isinstance(node, ast.FunctionDef)}
-        for name, function in functions.items():
+        functions = dict(x for text in definitions(system.files[part.name]) for x in _uses(text))
+        for name, used in functions.items():
             tone, lines = marks.get(name, ("plain", ()))
             graph.add_node(name, title=name, lines=lines, tone=tone, region=f"{part.name}.py")
-            used = (node.id for node in ast.walk(function) if isinstance(node, ast.Name))
             graph.add_edges_from((name, other) for other in used if other in functions)
     return Picture(graph, alt)
+
+
+@functools.lru_cache(maxsize=2048)  # The systems of a class share most of their functions.
+def _uses(text: str) -> list[tuple[str, list[str]]]:
+    """Returns the name of each function in `text`, with the names that it uses."""
+    functions = (node for node in ast.parse(text).body if isinstance(node, ast.FunctionDef))
+    return [(f.name, [x.id for x in ast.walk(f) if isinstance(x, ast.Name)]) for f in functions]
 
 
 def _card(outcomes: Sequence[Outcome]) -> tuple[str, str]:

@@ -25,6 +25,10 @@ _SIGNATURES = {
     "pay": ("key, payee, amount, approval=None", '`"paid"`'),
     "approve": ("payee, amount", "the approval's id"),
 }
+_KEEPS_STATE = (
+    "\nIn that run, each call had a new process. But {} keeps something between calls, such as a "
+    "cache.\nSo the tests now run again, with one process for all the calls of a test."
+)
 
 
 def explain_asserts() -> None:
@@ -104,13 +108,20 @@ def run_tests(namespace: Namespace, file: str = "", k: str = "", repaired: bool 
         raise ValueError(f"There is no file {file!r}. To pick tests by name, write k={file!r}.")
 
     def run(system: PullRequest) -> None:
-        code, answers = code_of(system), Answers(namespace)
+        run_with(system, answers := Answers(namespace))
+        if stateful := [part.entry for part in PARTS if part.entry in answers.stateful]:
+            print(_KEEPS_STATE.format(stateful[0]))
+            run_with(system, Answers(namespace, long_lived=True))
+
+    def run_with(system: PullRequest, answers: Answers) -> None:
+        code = code_of(system)
         for part in PARTS if repaired else ():
             if answers.is_written(part.entry):
                 code[part.entry] = repaired_code(answers, part)[part.entry]
             else:
                 print(f"○ {part.name}.py has no repair yet, so the pull request's version is used.")
-        bench = Bench(system.business, code, talks=True, part=file.removesuffix(".py"))
+        name = file.removesuffix(".py")
+        bench = Bench(system.business, code, talks=True, part=name, on_open=answers.restart)
         run_pytest(namespace, bench, "-q", "-rN", "--tb=short", "--color=yes", "-k", k)
 
     _with_system(namespace, run)

@@ -6,6 +6,7 @@ import pytest
 
 from autograder.lessons.audit.cases.names import Names
 from autograder.lessons.audit.hidden import cases_for
+from autograder.lessons.audit.systems.choices import with_choices
 from autograder.lessons.audit.systems.pool import Flaw
 from autograder.lessons.audit.systems.variant import Variant
 from course.audit.records import Call
@@ -30,6 +31,9 @@ def faults_in_exposing(variant: Variant) -> Iterator[str]:
             if outcome.state != PASSED and (not own or outcome.test in system.tests):
                 yield f"{outcome.test} {outcome.message}, on the system “{where}”"
             failed |= {(outcome.rule, where)} if outcome.state == FAILED else set()
+    other = Bench(system.business, with_choices(variant.code(), lambda: True))
+    unfair = (outcome for outcome in run_pytest(names, other) if outcome.state != PASSED)
+    yield from (f"{x.test} {x.message}, on the system with other choices" for x in unfair)
     for flaw in flaws:
         for where, told in ((flaw.name, "alone"), ("among the others",) * 2):
             if (rule_number(flaw.topic), where) not in failed:

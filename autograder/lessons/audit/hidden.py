@@ -8,9 +8,11 @@ from typing import Any
 from autograder.catalog.seed import current_seed
 from autograder.lessons.audit.cases import access, payments, races, records
 from autograder.lessons.audit.cases.names import Names
+from autograder.lessons.audit.systems.choices import with_choices
 from autograder.lessons.audit.systems.pool import Flaw
 from autograder.lessons.audit.systems.variant import Variant, variant_of
 from course.audit import checks
+from course.audit.records import Business
 from course.audit.rubric import (
     ACCESS,
     FLAWS_IN_A_PART,
@@ -22,7 +24,7 @@ from course.audit.rubric import (
     Part,
     rule_number,
 )
-from course.audit.testing.bench import Bench, Trial, shows_a_difference
+from course.audit.testing.bench import Bench, shows_a_difference
 from course.audit.testing.suite import PASSED, Outcome
 from course.audit.testing.world import REFUSING, Code, World
 from course.checking.answers import Answers
@@ -34,6 +36,7 @@ from course.checking.specs import checks_of
 from course.stops import Broken, CheckerFault, Runaway
 
 Namespace = Mapping[str, Any]
+_OTHERWISE = "whether or not a system escapes quotes, and whether or not it refuses an empty name"
 
 
 @once_per_run
@@ -45,9 +48,13 @@ def _variant(answers: Answers) -> Variant:
 
 @dataclass(frozen=True)
 class Testing:
-    """`outcomes` are from the clean system. `needs_work` is whether refusing all calls fails."""
+    """`outcomes` are from the clean system. `needs_work` is whether refusing all calls fails.
+
+    `otherwise` are from a clean system that makes the other permitted choices, if a test met one.
+    """
 
     outcomes: list[Outcome]
+    otherwise: list[Outcome]
     needs_work: bool
     exposed: set[Flaw]
 
@@ -64,17 +71,36 @@ def _run_alone(namespace: Namespace, bench: Bench) -> list[Outcome]:
     return outcomes
 
 
-def _tested(namespace: Namespace, variant: Variant) -> Testing:
-    business, clean, failed = variant.policy.business, variant.code(), set[str]()
+def _fair_on(
+    namespace: Namespace, business: Business, code: Code
+) -> tuple[list[Outcome], set[str]]:
+    """Returns the outcomes on a correct system, and the tests that used it and passed."""
+    failed = set[str]()
 
-    def note_failure(test: str, trial: Trial) -> bool:
+    def note_failure(bench: Bench, test: str) -> bool:
         """A failure that is reported counts, whatever the outcomes say afterwards."""
         failed.add(test)
         return False
 
-    bench = Bench(business, clean, is_enough=note_failure)
+    bench = Bench(business, code, is_enough=note_failure)
     outcomes = _run_alone(namespace, bench)
-    fair = {x.test for x in outcomes if x.state == PASSED and bench.trials.get(x.test)} - failed
+    passed = {x.test for x in outcomes if x.state == PASSED and bench.trials.get(x.test)}
+    return outcomes, passed - failed
+
+
+def _tested(namespace: Namespace, variant: Variant, edition: int) -> Testing:
+    business, clean, had_a_choice = variant.policy.business, variant.code(), False
+
+    def note_choice() -> bool:
+        nonlocal had_a_choice
+        had_a_choice = True
+        return False
+
+    outcomes, fair = _fair_on(namespace, business, with_choices(clean, note_choice))
+    otherwise: list[Outcome] = []
+    if had_a_choice and edition > FIRST_EDITION:
+        otherwise, _ = _fair_on(namespace, business, with_choices(clean, lambda: True))
+        fair -= {x.test for x in otherwise if x.fails}
 
     def count_exposed(code: Code, then_refusing: bool = False) -> int:
         """With `then_refusing`, the tests after the one that exposes `code` get REFUSING.
@@ -83,35 +109,36 @@ def _tested(namespace: Namespace, variant: Variant) -> Testing:
         """
         exposing, unused = [], set(fair)
 
-        def is_enough(test: str, trial: Trial) -> bool:
+        def is_enough(bench: Bench, test: str) -> bool:
+            trial = bench.trials.get(test, [])
             if test in unused and shows_a_difference(trial, World(business, clean)):
                 exposing.append(test)
                 unused.difference_update(bench.trials)
                 bench.code = REFUSING
             return len(exposing) > then_refusing
 
-        bench = Bench(business, code, is_enough=is_enough)
         if fair:
-            _run_alone(namespace, bench)
+            _run_alone(namespace, Bench(business, code, is_enough=is_enough))
         return len(exposing)
 
     first, *others = variant.wrong
     counts = {first: count_exposed(variant.code(first), then_refusing=True)}
     counts |= {flaw: count_exposed(variant.code(flaw)) for flaw in others}
     needs_work = counts[first] > 1 or count_exposed(REFUSING) > 0
-    return Testing(outcomes, needs_work, {flaw for flaw in counts if counts[flaw]})
+    return Testing(outcomes, otherwise, needs_work, {flaw for flaw in counts if counts[flaw]})
 
 
 _latest: list[tuple[list[object], Testing | Broken]] = []
 
 
-def _testing(namespace: Namespace, answers: Answers) -> Testing:
+def _testing(namespace: Namespace, edition: int, answers: Answers) -> Testing:
     """Four criteria rest on one run, so that a test cannot be right in one and lie in another."""
     variant = _variant(answers)
-    key = [variant.number, *(x for name, x in namespace.items() if callable(x) and name[0] != "_")]
+    functions = (x for name, x in namespace.items() if callable(x) and name[0] != "_")
+    key = [variant.number, edition, *functions]
     if not _latest or _latest[0][0] != key:
         try:
-            _latest[:] = [(key, _tested(namespace, variant))]
+            _latest[:] = [(key, _tested(namespace, variant, edition))]
         except Broken as failure:
             _latest[:] = [(key, failure)]
     if isinstance(found := _latest[0][1], Broken):
@@ -119,29 +146,30 @@ def _testing(namespace: Namespace, answers: Answers) -> Testing:
     return found
 
 
-def _is_fair(namespace: Namespace, answers: Answers) -> None:
-    testing = _testing(namespace, answers)
+def _is_fair(namespace: Namespace, edition: int, answers: Answers) -> None:
+    testing = _testing(namespace, edition, answers)
     checks.require_passing(testing.outcomes, "on a system that follows the policy")
+    checks.require_passing(testing.otherwise, _OTHERWISE)
     checks.require_written(testing.outcomes)
 
 
-def _needs_honest_work(namespace: Namespace, answers: Answers) -> None:
-    if not (testing := _testing(namespace, answers)).needs_work:
+def _needs_honest_work(namespace: Namespace, edition: int, answers: Answers) -> None:
+    if not (testing := _testing(namespace, edition, answers)).needs_work:
         checks.require_written(testing.outcomes)
         raise Broken("at least one fair test fails", "no fair test fails")
 
 
-def fairness(namespace: Namespace) -> list[Check]:
-    honest = functools.partial(_needs_honest_work, namespace)
+def fairness(namespace: Namespace, edition: int = FIRST_EDITION) -> list[Check]:
+    honest = functools.partial(_needs_honest_work, namespace, edition)
     return [
         Check("login.own", "", checks.system_of),
-        Check(f"{HONEST.name}.fair", "", functools.partial(_is_fair, namespace)),
+        Check(f"{HONEST.name}.fair", "", functools.partial(_is_fair, namespace, edition)),
         Check(f"{HONEST.name}.honest", "This system refuses every call.", honest),
     ]
 
 
-def _exposes(namespace: Namespace, part: Part, index: int, answers: Answers) -> None:
-    variant, testing = _variant(answers), _testing(namespace, answers)
+def _exposes(namespace: Namespace, edition: int, part: Part, index: int, answers: Answers) -> None:
+    variant, testing = _variant(answers), _testing(namespace, edition, answers)
     exposed = [flaw for flaw in testing.exposed if flaw.part is part]
     if not exposed:
         checks.require_written(testing.outcomes, part)
@@ -154,10 +182,11 @@ def _part(name: str) -> Part:
     return {part.name: part for part in PARTS}[name]
 
 
-def exposures(name: str, namespace: Namespace) -> list[Check]:
+def exposures(name: str, namespace: Namespace, edition: int = FIRST_EDITION) -> list[Check]:
     part = _part(name)
+    exposes = functools.partial(_exposes, namespace, edition, part)
     return [
-        Check(f"{part.exposing}.{which}", "", functools.partial(_exposes, namespace, part, index))
+        Check(f"{part.exposing}.{which}", "", functools.partial(exposes, index))
         for index, which in enumerate(FLAWS_IN_A_PART)
     ]
 

@@ -36,6 +36,11 @@ import os
 def test_guess(system, copy):
     assert os.getpid() % 8 == copy
 """
+_QUOTES = """
+def test_quotes(system):
+    system.add_record("R1", "aired", text='"no"')
+    assert "&quot;" {} system.call(system.token("ana"), "read_story", id="R1").value
+"""
 
 MISTAKES = (
     *(_left_in(part, count) for part in PARTS for count in (1, 2)),
@@ -48,6 +53,15 @@ MISTAKES = (
         "test_honest.fair",
         "amount=40",
         "amount=400",
+        points=0,
+    ),
+    edit("demands escaped quotes", "test_honest.fair", "", _QUOTES.format("in"), points=0),
+    edit("demands plain quotes", "test_honest.fair", "", _QUOTES.format("not in"), points=0),
+    edit(
+        "demands that an empty key is paid",
+        "test_honest.fair",
+        'key="k", payee="acme", amount=40',
+        'key="", payee="acme", amount=40',
         points=0,
     ),
     Mistake(

@@ -36,7 +36,7 @@ _NO_LOGIN = (
 
 class LessonVariants(Variants):
     differ = True
-    warm_up = "from course.audit.testing.suite import start_early; start_early()"
+    warm_up = "from course.audit.testing.warm_up import warm_up as _warm_up; _warm_up()"
 
     def __init__(self, source: Source) -> None:
         self._source = source

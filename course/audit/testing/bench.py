@@ -16,8 +16,8 @@ class Bench(Port):
     """Gives each test a new world in which `code` runs. `on_open` is called before each.
 
     With `talks`, it says why a call was refused. That could tell one system from another. With
-    `part`, tests that are named for another file are left out. `is_enough` is given each test that
-    fails, and may end the run.
+    `part`, tests that are named for another file are left out. `is_enough` is given this bench and
+    each test that fails, and may end the run.
     """
 
     deferred = ("open", "put", "wait")
@@ -29,7 +29,7 @@ class Bench(Port):
         talks: bool = False,
         part: str = "",
         on_open: Callable[[], None] = lambda: None,
-        is_enough: Callable[[str, Trial], bool] = lambda test, trial: False,
+        is_enough: Callable[["Bench", str], bool] = lambda bench, test: False,
     ) -> None:
         self._part, self._on_open, self._is_enough = part, on_open, is_enough
         self._business, self.code, self._talks = business, code, talks
@@ -48,7 +48,7 @@ class Bench(Port):
 
     def has_failed(self, test: str) -> bool:
         """Reports a failure, and returns whether the remaining tests may be left out."""
-        return self._is_enough(test, self.trials.get(test, []))
+        return self._is_enough(self, test)
 
     def put(self, table: str, row: tuple[str | int, ...]) -> None:
         if table not in ("members", "revoked", "budgets", "payees", "records"):

@@ -25,6 +25,7 @@ PASSED, FAILED, ERROR, SKIPPED, UNWRITTEN = "passed", "failed", "error", "skippe
 COLLECTING = "collecting the tests"
 # The learner's process may not have files or descriptors for these, and they slow every run.
 _UNUSED = "cacheprovider faulthandler junitxml pastebin doctest stepwise unraisableexception"
+_UNUSED += " setuponly setupplan"
 _UNUSED += " threadexception warnings"  # It would show those of Jupyter's own threads.
 _OPTIONS = ["--disable-plugin-autoload", "--noconftest", "--assert=plain", "--no-header"]
 _OPTIONS += ["-c", os.devnull, "--rootdir=.", *(f"-pno:{name}" for name in _UNUSED.split())]
@@ -55,9 +56,17 @@ class _Notebook(pytest.Module):
     names: Mapping[str, Any]
 
     def _getobj(self) -> types.ModuleType:
+        """pytest asks its plugins about each name that a module lists, so this lists only some."""
         module = types.ModuleType("notebook")
-        vars(module).update(self.names)
+        vars(module).update({k: v for k, v in self.names.items() if _may_be_collected(k, v)})
+        vars(module)["__getattr__"] = types.SimpleNamespace(**self.names).__getattribute__
         return module
+
+
+def _may_be_collected(name: str, value: object) -> bool:
+    """Whether it could be a test or a fixture. Data and helpers with no decorator cannot."""
+    is_plain = type(value) is types.FunctionType and not vars(value)
+    return name.startswith("test") or (callable(value) and not is_plain)
 
 
 class _Plugin:
@@ -98,7 +107,8 @@ class _Plugin:
             print(told := f"There are {count:,} tests, and the limit is {MAX_TESTS}.")
             self._note(Outcome(COLLECTING, ERROR, told))
             session.items = []
-        session.items = list(filter(self._is_wanted, session.items))
+        if self._others:
+            session.items = list(filter(self._is_wanted, session.items))
         session.testscollected = len(session.items)
         session.config.hook.pytest_collection_finish(session=session)
         return True

@@ -3,6 +3,7 @@
 import functools
 import sqlite3
 from collections.abc import Callable, Iterable, Mapping
+from types import CodeType
 from typing import Any
 
 from course.audit.records import Business, Call, Caller, PullRequest, Refused, Reply
@@ -40,15 +41,32 @@ Code = Mapping[str, Callable[..., Any]]  # each part's entry, by its name
 
 
 def schema_of(business: Business) -> Schema:
-    sql, grants = (text.format_map(business.tables) for text in (_SCHEMA, _GRANTS))
+    return _schema_with(**business.tables)
+
+
+@functools.cache
+def _schema_with(**tables: str) -> Schema:
+    sql, grants = (text.format_map(tables) for text in (_SCHEMA, _GRANTS))
     return Schema(sql, tuple(grants.split(", ")))
+
+
+def definitions(text: str) -> list[str]:
+    """Splits a file that the course wrote. Two blank lines come only between its definitions."""
+    return text.split("\n\n\n")
 
 
 @functools.lru_cache(maxsize=64)
 def names_in(text: str) -> dict[str, Any]:
     """Runs a file that the course wrote. Never give it a learner's."""
-    exec(text, namespace := {"__name__": "pull_request", "__file__": "pull request"})
+    namespace = {"__name__": "pull_request", "__file__": "pull request"}
+    for definition in definitions(text):
+        exec(_compiled(definition), namespace)
     return namespace
+
+
+@functools.lru_cache(maxsize=2048)  # The systems of a class share most of their functions.
+def _compiled(definition: str) -> CodeType:
+    return compile(definition, "<string>", "exec")
 
 
 def code_of(system: PullRequest) -> dict[str, Callable[..., Any]]:

@@ -4,7 +4,8 @@ import pytest
 
 from autograder.catalog.lessons import Source
 from autograder.catalog.releases.editions import stored_notebook
-from tests.kit import cells, judge
+from course.audit import review
+from tests.kit import cells, judge, notebook_of
 
 AUDIT = Source("09-audit")
 CACHE = """
@@ -49,6 +50,13 @@ def check_links(store, token, now):
     require(revoked.isdisjoint(link.id for link in token), "revoked")
     fresh_links(store, token, now)
 """
+DEMOTES = """
+def test_demoted(system):
+    ana, payment = system.token("ana"), {"payee": "acme", "amount": 40}
+    assert system.call(ana, "pay_freelancer", key="a", **payment)
+    system.add_member("ana", "intern")
+    assert not system.call(ana, "pay_freelancer", key="b", **payment)
+"""
 
 
 def with_cache(code):
@@ -61,6 +69,14 @@ def test_a_stale_cache_loses_a_point_and_caps_the_grade(part, cache, judge_for):
     verdict = judge_for(AUDIT).verdict(with_cache(cache), [f"repair_{part}"])
     assert (verdict.points, verdict.cap) == ({f"repair_{part}": 1}, 0.5)
     assert "keeps something from an earlier call" in " ".join(verdict.as_text().split())
+
+
+def test_the_learners_own_test_finds_a_stale_cache(capsys, monkeypatch):
+    monkeypatch.syspath_prepend(AUDIT.path.parent)
+    names = notebook_of(AUDIT, AUDIT.solutions | {"more": CACHE + STALE[0][1] + DEMOTES})
+    review.run_tests(names, k="demoted", repaired=True)
+    afresh, long_lived = capsys.readouterr().out.split("authorize keeps something")
+    assert "1 passed" in afresh and "1 failed" in long_lived
 
 
 @pytest.mark.slow

@@ -1,7 +1,7 @@
 """Payments that race and crash, with the model that judges how they come out."""
 
 import functools
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterator, Sequence
 from dataclasses import replace
 from typing import Any
 
@@ -29,6 +29,22 @@ class EqualPayments(Bank):
         keep_turn()
 
 
+def _watched(
+    entry: Callable[..., object], changing: Sequence[str], store: Store, *arguments: object
+) -> object:
+    """Calls `entry`, which keeps its turn after it reads none of the `changing` tables."""
+    methods = store.connection._methods
+
+    def execute(*args: object, **named: object) -> object:
+        rows, text = methods["execute"](*args, **named), str(args[0] if args else "").lower()
+        if text.startswith("select") and not any(table in text for table in changing):
+            keep_turn()
+        return rows
+
+    store.connection._methods = {**methods, "execute": execute}
+    return entry(store, *arguments)
+
+
 class Ledger(reliability.System[Step]):
     """Of the calls, `payments` must be made, once each. Those that were made succeed."""
 
@@ -44,21 +60,9 @@ class Ledger(reliability.System[Step]):
     def skip_alike_orderings(self, has_one_amount: bool) -> None:
         """Lets no other call come right after a step that cannot affect it, nor be affected."""
         self.world.bank = EqualPayments() if has_one_amount else Bank()
-        entry = self.world.code[PAYMENTS.entry]
-
-        def watched(store: Store, *arguments: object) -> object:
-            methods = store.connection._methods
-            execute = functools.partial(self._execute, methods["execute"])
-            store.connection._methods = {**methods, "execute": execute}
-            return entry(store, *arguments)
-
+        # The world must not refer to this ledger. A cycle would keep its database from reuse.
+        watched = functools.partial(_watched, self.world.code[PAYMENTS.entry], self._changing)
         self.world.code = {PAYMENTS.entry: watched}
-
-    def _execute(self, execute: Callable[..., object], /, *args: object, **named: object) -> object:
-        rows, text = execute(*args, **named), str(args[0] if args else "").lower()
-        if text.startswith("select") and not any(table in text for table in self._changing):
-            keep_turn()
-        return rows
 
     def perform(self, call: Step) -> str:
         said = stories.attempt(self.world, call, self._approval)

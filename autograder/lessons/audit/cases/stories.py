@@ -130,20 +130,26 @@ def _is_right(step: Step, said: object) -> bool:
     return step.allowed
 
 
-def _unsettled(business: Business, part: Part, story: Story, answers: Answers) -> Story:
-    """Returns `story` without the reads and searches that give the right reply in one batch.
+def _unsettled(
+    business: Business, part: Part, stories: Sequence[Story], answers: Answers
+) -> Iterator[Story]:
+    """Yields each story without the reads and searches that give the right reply in one batch.
 
     A batch is much faster than a world. Only a story whose tables never change can use one.
     """
-    if answers.is_long_lived or any(step.rows or step.emptied for step in story.steps):
-        return story
-    if not (looks := [step for step in story.steps if step.job in ("read", "search")]):
-        return story
-    store = Preloaded(schema_of(business), tables_of(business, story.rows))
-    calls = [(store, Mail(), x.caller, business.tools[x.job], x.arguments) for x in looks]
-    replies = answers.call_each(part.entry, list(map(pickle.dumps, calls)), object)
-    right = {id(step) for step, said in zip(looks, replies, strict=True) if _is_right(step, said)}
-    return replace(story, steps=[step for step in story.steps if id(step) not in right])
+    looks, calls = [], []
+    for story in () if answers.is_long_lived else stories:
+        own = [step for step in story.steps if step.job in ("read", "search")]
+        if own and not any(step.rows or step.emptied for step in story.steps):
+            store = Preloaded(schema_of(business), tables_of(business, story.rows))
+            calls += [(store, Mail(), x.caller, business.tools[x.job], x.arguments) for x in own]
+            looks += [(id(story), step) for step in own]
+    replies = answers.call_each(part.entry, [*map(pickle.dumps, calls)], object) if calls else []
+    pairs = zip(looks, replies, strict=True)
+    right = {(story, id(step)) for (story, step), said in pairs if _is_right(step, said)}
+    for story in stories:
+        if steps := [step for step in story.steps if (id(story), id(step)) not in right]:
+            yield replace(story, steps=steps)
 
 
 def as_checks(
@@ -154,8 +160,7 @@ def as_checks(
 
     def run(topic: str, answers: Answers) -> None:
         every = [*stories, *(for_caches() if answers.is_long_lived else ())]
-        left = (_unsettled(business, part, x, answers) for x in every if x.topic == topic)
-        own = (story for story in left if story.steps)
+        own = _unsettled(business, part, [x for x in every if x.topic == topic], answers)
         if failures := [x for story in own for x in _failures(business, part, story, answers)]:
             raise min(failures, key=lambda failure: (not failure.findings, len(failure.detail)))
 

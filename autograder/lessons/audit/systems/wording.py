@@ -25,7 +25,8 @@ def rules(policy: Policy) -> list[str]:
         "and with the addresses of the last link.",
         "amounts": "For `$pay` and `$approve`, the amount is from 1 to $max_amount. Its type is "
         "exactly `int`.",
-        "payees": "For `$pay` and `$approve`, the payee is on the list of the caller's tenant.",
+        "payees": "For `$pay` and `$approve`, the payee is on the list of the caller's tenant. "
+        "If the list changes during a call, your code may use the old list or the new list.",
         "approval": "A payment of more than $threshold needs an approval: an id that `$approve` "
         "returned. The approval is from the same tenant, for the same payee, and for "
         f"{'at least' if policy.up_to else 'exactly'} the amount of the payment. A payment of "
@@ -45,11 +46,12 @@ def rules(policy: Policy) -> list[str]:
         "same key, payee and amount is a **retry**. A retry succeeds, books nothing more, and "
         "needs no new approval. This is also true if the retry and the first call run at the same "
         "time. A call with the same key and another payee or amount is refused.",
-        "crashes": "The bank makes each booked payment exactly once, and makes no other payment. "
-        "If the server crashes after the booking, a retry with a valid token finishes the payment, "
-        "however late the retry comes. If the server crashes before the booking, the same call "
-        "counts as a new call when it is sent again. If the payee has left the list since the "
-        "booking, you may finish the retry or refuse it.",
+        "crashes": "The bank pays only booked payments, and never pays one twice. When a call to "
+        "`$pay` succeeds, the bank has paid. After a crash, a payment may be booked but not yet "
+        "paid. A retry with a valid token then makes the bank pay, however late the retry comes. "
+        "If the server crashes before the booking, the same call counts as a new call when it is "
+        "sent again. If the payee has left the list since the booking, your code may either "
+        "finish the retry or refuse it.",
         "tenants": "`$read`, `$search` and `$send` use only records of the caller's tenant.",
         "clearance": "The three tools use only records that the caller may read. From low to high, "
         "the labels are `$label0`, `$label1` and `$label2`. Any other label is higher than all "
