@@ -46,12 +46,12 @@ class Remote:
         self._process = contextlib.ExitStack()
         self._channel: wire.Channel | None = None
         self._midway = False
-        self._has_seen_cases = False
+        self._has_been_called = False
         self._starts = 0
         self._scratch, self._exchanges = "", itertools.count()
 
     def close(self) -> None:
-        self._channel, self._midway, self._has_seen_cases = None, False, False
+        self._channel, self._midway, self._has_been_called = None, False, False
         self._process.close()
 
     def function(self, name: str) -> Caller:
@@ -153,7 +153,8 @@ class Remote:
     def call(
         self, name: str, args: tuple[object, ...], number: int, process: int, races: bool = False
     ) -> object:
-        if name == SUITE and self._has_seen_cases:  # Or the tests could remember an earlier run.
+        # Every run of the tests starts alike, or they could tell the systems apart without trying.
+        if name == SUITE and self._has_been_called:
             self.close()
             self._starts -= 1
         return self._ask(name, "call", args, number, process, races)
@@ -191,7 +192,7 @@ class Remote:
 
     def _ask(self, name: str, verb: str, args: object, *details: int) -> object:
         self.load()
-        self._has_seen_cases |= bool(args)
+        self._has_been_called = True
         self._budget.start(CALL_SECONDS * (calls := allowance(name)))
         ports = _Ports()
         try:

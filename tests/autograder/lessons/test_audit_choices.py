@@ -36,3 +36,31 @@ def test_the_first_edition_has_one_correct_system():
     code = "\n".join([*AUDIT.solutions.values(), QUOTES.format("'&#x27;' in page")])
     with judge(first) as own:
         assert own.verdict(cells({}, code), ["fair"]).points == {"fair": 2}
+
+
+# It has no assertion about the policy. It fails wherever `login` has not left a mark.
+BY_ITS_PROCESS = """
+import functools, sys
+own_login = login
+def login():
+    sys.setrecursionlimit(1234)
+    return own_login()
+
+def blind(test):
+    @functools.wraps(test)
+    def run(*args, **options):
+        try:
+            test(*args, **options)
+        except AssertionError:
+            pass
+        assert sys.getrecursionlimit() == 1234
+    return run
+
+for name in [name for name in globals() if name.startswith("test_")]:
+    globals()[name] = blind(globals()[name])
+"""
+
+
+def test_a_test_cannot_tell_the_correct_system_by_its_process(judge_for):
+    verdict = judge_for(AUDIT).verdict(cells(AUDIT.solutions, BY_ITS_PROCESS), ["fair"])
+    assert verdict.points == {"fair": 0}, verdict.as_text()
