@@ -93,6 +93,12 @@ def names_a_text_tool(answers: Answers, function: str, usual: Iterable[str] = ()
     return any(name + NAME_MARK in found for name in _TEXT_TOOLS.difference(usual))
 
 
+def texts_of(answers: Answers, function: str) -> list[str]:
+    """Returns every text that the learner's `function` spells out, even one of the lesson's own."""
+    found = answers.own.literals(function)
+    return [x for x in found if isinstance(x, str) and not x.endswith(NAME_MARK)]
+
+
 def from_literals(make: Maker, function: str, *keys: str, exercise: str = "") -> list[Check]:
     """Returns a check for each rule in `keys`, of what `make` builds from `function`'s literals.
 

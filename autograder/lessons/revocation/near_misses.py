@@ -2,10 +2,9 @@
 
 import re
 
-from autograder.lessons.literals import literals_of, names_a_text_tool
+from autograder.lessons.literals import literals_of, names_a_text_tool, texts_of
 from course.checking.answers import Answers
 from course.checking.cases import once_per_run
-from course.checking.fresh_globals.literals import NAME_MARK
 from course.checking.specs import Case
 
 # Most fingerprints use these. To lose text, they need a literal too, and that counts by itself.
@@ -18,12 +17,12 @@ _SEPARATOR = re.compile(r"[\W_]{1,3}")  # or a wildcard
 
 def _handles_text(answers: Answers) -> bool:
     """Whether `why_refuse` has a tool or a literal with which to tidy, match or cut text."""
-    found = answers.own.literals("why_refuse")
-    texts = (x for x in found if isinstance(x, str) and not x.endswith(NAME_MARK))
     return (
         names_a_text_tool(answers, "why_refuse", _USUAL)
         or any(literals_of(answers, "why_refuse"))
-        or any(_IN_SQL.search(x) or _SEPARATOR.fullmatch(x) for x in texts)
+        or any(
+            _IN_SQL.search(x) or _SEPARATOR.fullmatch(x) for x in texts_of(answers, "why_refuse")
+        )
     )
 
 
