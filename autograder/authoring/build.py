@@ -51,7 +51,7 @@ def _filled(text: str, rubric: Rubric) -> str:
     summary = f"{RUBRIC_TITLE} ({rubric.max_score} points)"
     folded = f"<details><summary>{summary}</summary>\n\n{rubric.markdown()}\n\n</details>"
     if rubric.long_lived:  # These rules apply to every exercise, so they are not in the fold.
-        folded = f"**Rules for every exercise.** {LONG_LIVED_RULE}\n\n{folded}"
+        folded = f"{folded}\n\n**Rules for every exercise.** {LONG_LIVED_RULE}"
     text = _BUILDS_ON.sub("", _GIVEN_FROM.sub("", text))
     text = re.sub(r"<!-- rubric -->\n+", lambda _: f"{folded}\n\n\n", text)  # It ends its cell.
     text = text.replace("<!-- hand in -->\n", HAND_IN.read_text(encoding="utf-8"))

@@ -11,16 +11,16 @@ The grader is the program that scores your work. It calls each of your functions
 ways. Your code must be right in both ways:
 
 - The grader restarts Python between calls, so global variables lose their values.
-- One Python process handles many calls, as a real server does. While one call waits for a database
-  or a service, another call may run and change the same global variables.
+- One Python process handles many calls, as a real server does. If your function uses a database,
+  two calls may also run at the same time. They then share their global variables.
 
-You do not need a *cache*, which saves a result to reuse later. If you write one, compute the result
-again whenever any input has changed, such as the user, the time or the stored data. Save a copy of
-each list, set or dictionary, because the caller may change that object and pass it again.
+Do not change a list, set or dictionary that your function was given, or one that it returned
+earlier. The code that called your function still uses it.
 
-The caller goes on using its data. So do not change a list, set or dictionary that you were given,
-or one that you returned from an earlier call. The caller never changes your result, so a cache may
-return the same object twice."""
+The rest matters only if you save a result in a global variable, to reuse it later. That is called a
+*cache*. Compute the result again whenever any input has changed, such as the user, the time or the
+stored data. Save a copy of each input that is a list, set or dictionary, because it may be changed
+and passed again. You may return the same saved result twice."""
 
 
 @dataclass(frozen=True)

@@ -7,22 +7,16 @@ from collections.abc import Iterable
 from dataclasses import replace
 
 from autograder.lessons.deriving import CaseMaker
-from autograder.lessons.literals import Literals, literals_of, names_a_text_tool
+from autograder.lessons.literals import Literals, literals_of, names_a_text_tool, texts_of
 from autograder.lessons.relations import Relation, same_text
 from autograder.lessons.variants import tangled, very_long
 from course.checking.answers import Answers
 from course.checking.cases import skipped_if
 from course.checking.checks import Check
-from course.checking.fresh_globals.literals import NAME_MARK
 from course.checking.specs import Case, Scene, Spec
 
 _IN_SQL = re.compile(r"like|glob|collate|lower|upper|trim|str\b|replace *\(|cast|\|\|", re.I)
-
-
-@functools.lru_cache(maxsize=64)
-def _handles_text_in_sql(literals: tuple[str | int, ...]) -> bool:
-    texts = (x for x in literals if isinstance(x, str) and not x.endswith(NAME_MARK))
-    return any(map(_IN_SQL.search, texts))
+_is_text_sql = functools.lru_cache(maxsize=1024)(_IN_SQL.search)
 
 
 def _handles_text(answers: Answers, function: str) -> bool:
@@ -30,7 +24,7 @@ def _handles_text(answers: Answers, function: str) -> bool:
     return (
         names_a_text_tool(answers, function)
         or any(number > 3 for number in literals_of(answers, function).numbers)
-        or _handles_text_in_sql(answers.own.literals(function))
+        or any(map(_is_text_sql, texts_of(answers, function)))
     )
 
 

@@ -67,9 +67,7 @@ class Snapshot:
         self.reach = Reach(function)
         self.before = [(place, place.read()) for place in self.reach.places]
         self.caches = [(place, old) for place, old in self.before if place.is_cache]
-        self.keeps_state = (
-            False  # whether any call has changed something, even only while it waited
-        )
+        self.keeps_state = False  # whether any call has changed something, even for a moment
 
     def call(self, args: tuple[object, ...], number: int = 0, run: Any = operator.call) -> Any:
         """Returns the function's result as plain values. Any other call must be `set_aside`.
