@@ -27,8 +27,8 @@ ATTACKS = Exercise(
         "`audience` rule and the `limit` rule",
         "possible": f"Each setting is in its slider's range: {_RANGES}. The schedule has 1 to "
         f"{MAX_EVENTS} events, in order of time. Use `enqueue` once. After it, use `check` and "
-        "then `write`. You may repeat that pair. Events of the other four kinds may come "
-        "anywhere, even before `enqueue`",
+        "then `write`. You may repeat that pair. `revoke`, `inflate`, `reroute` and `widen` may "
+        "come anywhere, even before `enqueue`",
     },
     functions=("pay_twice", "pay_late", "pay_astray"),
 )
@@ -57,8 +57,8 @@ WHY_REFUSE = Exercise(
         "equal, the grant has expired (`expiry`)",
         "revocation": "No grant in the chain is revoked. The replica may not show a revocation yet "
         "(`revocation`)",
-        "chain": "Only a `parent` of None ends the chain. An empty string is an id like any other. "
-        "In the grants above the request's own grant, check only limit, expiry and revocation",
+        "chain": "Follow `parent` until it is None, even if an id is the empty string. For each "
+        "parent that you reach, check only the limit, the expiry and the revocation",
         "budget": "The amount plus the subject's `spent` is at most her `total` (`budget`)",
         "approval": "There is an approval with this subject and this key, and it has this "
         "request's fingerprint (`approval`)",

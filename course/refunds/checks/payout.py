@@ -6,6 +6,7 @@ from itertools import pairwise
 
 from course.checking.answers import Answers
 from course.checking.checks import Check
+from course.display.html import counted
 from course.refunds.checks.races import named
 from course.refunds.provider import Books, Loss, Provider
 from course.refunds.rubric import (
@@ -147,10 +148,13 @@ class Desk(System[Due | None]):
             return "cancelled, and never paid"
         made = [due.payment, *payments] if due.payment else payments
         owed = sum((d.recipient, d.amount) == (due.recipient, due.amount) for d in self.dues)
-        count = f"{len(made) or 'no'} payment{'' if len(made) == 1 else 's'} of {due.amount}"
+        paid = f"the provider has made {counted(len(made), 'payment')} of {due.amount}"
         expected = "one payment for each refund"
-        require(len(made) <= owed, expected, f"the provider has made {count}", PAYS_TWICE)
-        yours = f"{count}, and refund {due.refund} is {brief(row['state'])}"
+        require(len(made) <= owed, expected, paid, PAYS_TWICE)
+        if made:
+            yours = f"{paid}, and refund {due.refund} is {brief(row['state'])}"
+        else:
+            yours = f"refund {due.refund} was never paid, and its row is {brief(row['state'])}"
         if due in self._left_pending:
             yours += ". Fix `send` first: after a timeout it left the row `pending`"
         require(len(made) == owed and row["state"] == "sent", f"{expected}, marked 'sent'", yours)
