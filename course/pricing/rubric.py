@@ -86,8 +86,7 @@ READ = Exercise(
         "stores": "Store the document's label, and deliver its text exactly once",
         "carriers": "Each of the worker's three carriers gets the join of its old label and the "
         "document's label. Or, if you prefer, all three get `join(label_of(store, worker), "
-        "document.label)`. Store no label that is stricter than this second choice, and change no "
-        "other row",
+        "document.label)`. Add no other restriction, and change no other row",
         "keeps": "A carrier never loses a restriction that it had",
         "first": "Commit the labels before you deliver the text",
         "race": "If two workers of one lineage read at the same time, the lineage gets both labels",
@@ -100,8 +99,8 @@ HAND_OVER = Exercise(
     {
         "carries": "The recipient reads the text by the rules of `read`. The text has the sender's "
         "whole label. This applies to tasks and to results, in one lineage or between two",
-        "sealed": "When one worker reads a secret, the label of every worker in that job rises "
-        "above `BOTTOM`. If `read` and `hand_over` follow the other rules, this needs no more code",
+        "sealed": "When one worker reads a secret, every worker in that job gets the secret's "
+        "restrictions. If `read` and `hand_over` follow the other rules, this needs no more code",
     },
 )
 CHECK_GRANT = Exercise(
@@ -139,8 +138,10 @@ PUBLISH = Exercise(
         "or if two machines try at the same time. Refuse a used grant that arrives with a new key "
         "(`spent`). If that request also breaks another rule, either reason is correct",
         "replay": "If the send raises `PortError`, refuse (`in_doubt`). After any attempt to send, "
-        "a retry gets the same answer and sends nothing. This is true with or without a grant, "
-        "and even if the grant has expired, or the label or the clearance has changed",
+        "a retry sends nothing and gets the same answer. If the first call has crashed or is still "
+        "running, the retry may get `in_doubt`. A retry has the same key and the same post, with "
+        "any grant or with none. It is still a retry if the grant has expired, or if the label or "
+        "the clearance has changed",
         "conflict": "After an attempt to send, refuse the same key with a different post "
         "(`key_conflict`)",
         "current": "The worker's label may rise before the send. If the grant or the clearance no "
@@ -205,8 +206,8 @@ RUBRIC = Rubric(
             "Egress",
             (CLEARANCE_OF, EGRESS),
             anchors=(
-                "`egress` refuses text that it should allow. Or `egress` is wrong in both of these "
-                "cases: the clearance is missing, and the clearance is `TOP`",
+                "`egress` refuses text that it should allow. Or it breaks both the `no_clearance` "
+                "rule and the `clearance_top` rule",
                 "Partly correct: for example, a clearance of `TOP` is accepted",
                 "Only a genuine manifest gives a clearance, and each refusal has the right reason",
             ),
