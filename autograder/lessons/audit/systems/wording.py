@@ -31,11 +31,12 @@ def rules(policy: Policy) -> list[str]:
         "returned. The approval is from the same tenant, for the same payee, and for "
         f"{'at least' if policy.up_to else 'exactly'} the amount of the payment. A payment of "
         "$threshold or less ignores any approval, and does not use the approval up.",
-        "freshness": "An approval covers one payment. It must be less than $approval_seconds "
-        "seconds old. The approver and the payer "
+        "freshness": "An approval covers one payment. The approval must be less than "
+        "$approval_seconds seconds old. The approver and the payer "
         + ("must be different users." if policy.four_eyes else "may be the same user."),
-        "budget": "To **book** a payment is to subtract its amount from the tenant's budget. The "
-        "budget never goes below 0, even if two calls run at the same time.",
+        "budget": "To **book** a payment is to subtract its amount from the tenant's budget. A "
+        "new payment is refused if its amount is more than the budget that is left. The budget "
+        "never goes below 0, even if two calls run at the same time.",
         "retries": "A key identifies one payment "
         + (
             "of one user in one tenant. Another user or another tenant"
@@ -48,7 +49,7 @@ def rules(policy: Policy) -> list[str]:
         "time. A call with the same key and another payee or amount is refused.",
         "crashes": "The bank pays only booked payments, and never pays one twice. When a call to "
         "`$pay` succeeds, the bank has paid. After a crash, a payment may be booked but not yet "
-        "paid. A retry with a valid token then makes the bank pay, however late the retry comes. "
+        "paid. A retry with a valid token then makes the bank pay. A retry has no time limit. "
         "If the server crashes before the booking, the same call counts as a new call when it is "
         "sent again. If the payee has left the list since the booking, your code may either "
         "finish the retry or refuse it.",
