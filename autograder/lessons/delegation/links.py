@@ -172,6 +172,8 @@ def narrow() -> list[Case]:
 def many_children(literals: Literals) -> list[Check]:
     """Returns a check that gives one parent more children than any number in the learner's code."""
     spec, count = narrow()[0].spec, literals.size(0, 2 * HUGE)
+    if not count:  # The code has words of its own, but no number that could be a limit.
+        return []
     holders = ({"terms.holder": key_pair(str(n)).public} for n in range(count))
     return [together("narrow.grant", [spec.allowed("grant", x) for x in holders])]
 

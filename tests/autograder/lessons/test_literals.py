@@ -51,6 +51,18 @@ def test_literals_that_decide_nothing_cost_nothing(judge_for):
     assert verdict.points == {"scope": 2}
 
 
+def test_code_that_keeps_state_and_has_a_word_but_no_number_is_scored(judge_for):
+    source = Source("02-delegation")
+    logged = (
+        "def narrow(*args, right=narrow, log=[]):\n"
+        "    log.append('handoff~')\n"
+        "    return right(*args)"
+    )
+    answers = source.solutions | {"narrow": f"{source.solutions['narrow']}\n{logged}"}
+    verdict = judge_for(source).verdict(cells(answers), only=["narrowing"])
+    assert verdict.points == {"narrowing": 2}
+
+
 def test_only_the_learners_own_literals_count():
     own = "def render(answer):\n    'A docstring.'\n    return html.escape(answer[:640]) + '<hr>'"
     name = TENANTS.lesson.name
