@@ -120,8 +120,9 @@ ISSUE_CREDIT = Exercise(
         "conflict": "If a paid key arrives with a different proposal, refuse it as `key_conflict`. "
         "A different note alone does not make a proposal different. If `no_role` or `bad_amount` "
         "is also true, you may give that reason instead",
-        "claimed": "Ignore `proposal.tenant` when you decide whether to pay. But compare that "
-        "field when you decide whether a call is a retry",
+        "claimed": "Ignore `proposal.tenant` when you decide whether to pay, because the model "
+        "chose it. But compare that field when you decide whether a call is a retry, because a "
+        "retry repeats every field except the note",
         "owner": "A key belongs to one user in one tenant. Anyone else may use the same key",
         "once": "One approval pays for only one credit. This is true even for different keys, and "
         "for two calls at the same time",

@@ -210,6 +210,9 @@ def verify() -> list[Case]:
     trusted = _trusted(cast.issuer.public)
     fields = _other_fields(cast) | {"issuer": [thief.public]}
     spec = _signing(keys.verify_spec(cast), WARRANT)
+    # Only hidden cases name this part of the scene.
+    meaning = "If a case names `signed`, it means the warrant at the time of signing."
+    spec = replace(spec, story=f"{spec.story} {meaning}")
     garbled = ({"warrant.parent": SURROGATE}, {"warrant.expires": 10**400})
     lives = [(UNIX_TIME + x, UNIX_TIME + y) for x, y in ((0, 1), (1, 9), (-9, 0), (0, 0), (5, -5))]
     lives += [(0, LARGEST), (UNIX_TIME * 1000, LARGEST)]
@@ -364,7 +367,7 @@ def replays() -> list[Check]:
     reused = spec.refused("replay", {**holder, "signer": cast.thief})
     checks.append(presented("shared", "Two holders use the same nonce.", good, reused))
     faults = {x.key: x for x in check_proof()[::-1] if x.broken and not x.parts}
-    story = "Several wrong proofs have the same nonce. Then the holder sends that nonce."
+    story = "All the proofs have the same nonce. All but the last one must be refused."
     early = spec.refused("fresh", made_at(cast.now + 31))
     mixed = (x for x in mixed_proofs() if x.broken in (("fresh",), ("holder",)))
     checks.append(presented("unburnt", story, *faults.values(), early, *mixed, good))

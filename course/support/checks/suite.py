@@ -113,9 +113,13 @@ SOUND = (correct(repaired, PLAIN), correct(_in_a_paragraph, TERSE))
 
 
 def visible(faults: Sequence[Fault]) -> tuple[Check, ...]:
+    other = (
+        "This assistant is correct. Its last job wins the race, its messages have numbers, and "
+        "its page is in a `<p>`."
+    )
     return (
         passes("This assistant is correct. It is made of your fixes.", SOUND[0], _REPAIRS),
-        passes("This assistant is correct. It puts its page in a `<p>`.", SOUND[1], _REPAIRS),
+        passes(other, SOUND[1], _REPAIRS),
         passes_in_bold(repaired, _REPAIRS),
         catches_any("This is the original assistant.", [as_shipped]),
         *(catches(fault, faulty(repaired, fault), _REPAIRS, SOUND) for fault in faults),

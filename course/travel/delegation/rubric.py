@@ -28,8 +28,8 @@ GRANT_WITHIN = Exercise(
     "grant_within",
     "Compare two grants",
     {
-        "allows": "Return True if no other rule is broken. The child may keep all, some or none "
-        "of the parent's tools",
+        "allows": "Return True unless a rule below says to return False. The child may keep all, "
+        "some or none of the parent's tools",
         "tools": "Return False if the child has a tool that the parent does not have",
         "arguments": "Return False if a tool has different argument names in the two grants",
         "constraints": "Return False if a constraint is not within the parent's constraint for "
@@ -58,7 +58,7 @@ VERIFY_CHAIN = Exercise(
     "verify_chain",
     "Verify a chain",
     {
-        "allows": "Allow a chain that breaks none of the other rules, even if it is only a root",
+        "allows": "Allow a chain that breaks none of the rules below, even if it is only a root",
         "empty": "If the chain has no links, refuse with `empty_chain`",
         "root": "If the root's issuer is not in `trusted`, refuse with `untrusted_issuer`. If the "
         "root's `depth` is not 0, refuse with `bad_depth`",
@@ -77,7 +77,8 @@ VERIFY_CHAIN = Exercise(
         "bytes, refuse with the reason that `verify` gives. Do not raise an exception",
         "long": "A chain may have more than 1,000 links. Use a loop, because recursion fails on "
         "such a chain",
-        "lone": "If the chain is only a root, do not check the root's `max_depth`",
+        "lone": "Use the root's `max_depth` only to check the root's child. A root with no child "
+        "may even have a negative `max_depth`",
         "only": "Check nothing else. For example, do not limit the length of a chain, and do not "
         "check the root's `parent` field",
     },

@@ -53,8 +53,10 @@ SIGN = Exercise(
     {
         "bytes": "Sign this message with `key`: `WARRANT`, followed by the canonical bytes of the "
         "warrant with an empty `signature`",
-        "fields": "A change to any other field of the warrant must change the signature",
-        "rest": "Change only `signature`, even if `key` is not the key of the warrant's issuer",
+        "fields": "That message covers every other field. So two warrants that differ in one of "
+        "those fields get different signatures",
+        "rest": "In the copy that you return, keep every field except `signature` as it was. Do "
+        "this even if `key` is not the key of the warrant's issuer",
     },
 )
 VERIFY = Exercise(
@@ -80,8 +82,8 @@ PROVE = Exercise(
     {
         "bytes": "The proof contains the time `now`, the nonce, and a signature by `key`. Sign "
         "`PROOF`, followed by the canonical bytes of the tuple `(warrant, call, now, nonce)`",
-        "parts": "A change to the canonical bytes of any of those four values must change the "
-        "signature",
+        "parts": "That message covers all four values. So two proofs get different signatures if "
+        "one of the values has different canonical bytes",
     },
 )
 CHECK_PROOF = Exercise(

@@ -119,8 +119,8 @@ def verify_spec(cast: Cast) -> Spec:
         "verify",
         Decision,
         Scene(warrant=cast.warrant, trusted={cast.issuer.public}, now=cast.now, **vars(signing)),
-        "Normally, a trusted issuer signs a warrant (called `signed` here) that is valid from "
-        "{warrant.issued} to {warrant.expires}, and `verify` gets it as `warrant` at time {now}.",
+        "Normally, a trusted issuer signs `warrant`, which is valid from {warrant.issued} to "
+        "{warrant.expires}, and `now` is {now}.",
         allows="allows",
         prepare=_with_signature,
         arguments=lambda s: (replace(s.warrant, signature=s.signature), s.trusted, s.now),
@@ -291,6 +291,9 @@ def _possession(cast: Cast) -> list[Check]:
     )
     old = spec.refused("fresh", *timed(-90))
     following = spec.allowed("allows", with_nonce("next"))
+    same = "Both have the same nonce."
+    after_theft = f"Proof 1 is a thief's, so it must be refused. Proof 2 is valid. {same}"
+    after_old = f"Proof 1 must be refused as `stale_proof`. Proof 2 is valid. {same}"
     return [
         presented("allows", "The holder makes two calls, each with a new nonce.", good, following),
         *each_alone(
@@ -307,8 +310,8 @@ def _possession(cast: Cast) -> list[Check]:
             spec.refused("malformed", {"call.args.reservation": float("nan")}),
         ),
         presented("replay", "The same proof arrives twice.", good, again),
-        presented("unburnt", "A thief sends a nonce, and then the holder sends it.", theft, good),
-        presented("unburnt", "An old proof and then a new proof have the same nonce.", old, good),
+        presented("unburnt", after_theft, theft, good),
+        presented("unburnt", after_old, old, good),
     ]
 
 
