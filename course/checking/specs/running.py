@@ -69,7 +69,7 @@ def across_rules(cases: Sequence[Case]) -> list[Check]:
 
 
 def _there_and_back(cases: Sequence[Case], answers: Answers) -> _Found | None:
-    if not answers.is_long_lived:
+    if not (cases and answers.is_long_lived):
         return None
     steps = [replace(case, is_filler=True) for case in cases]
     return _worst(_each_once([*steps, *steps[::-1]]), {case.key for case in cases}, answers)

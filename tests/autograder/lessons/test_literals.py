@@ -92,13 +92,17 @@ def noisy(right, calls=[]):
 """
 
 
+LITERALS = {"both": (*NOISE, *NUMBERS), "only words": NOISE[:2], "only a number": (33,)}
+
+
 @pytest.mark.slow
-@pytest.mark.sampled(5)
-def test_a_right_answer_that_is_full_of_literals_and_keeps_state_loses_nothing(source, judge_for):
+@pytest.mark.sampled(16)
+@pytest.mark.parametrize("kind", LITERALS)
+def test_a_right_answer_with_literals_and_state_loses_nothing(source, kind, judge_for):
     answers = source.lesson.rubric.answers
     plain = [x for x in answers if f"\ndef {x}(" in "\n".join(("", *source.solutions.values()))]
     wrapping = "\n".join(f"{name} = noisy({name})" for name in plain if not name.startswith("test"))
-    noisy = NOISY.format(literals=(*NOISE, *NUMBERS))
+    noisy = NOISY.format(literals=LITERALS[kind])
     work = cells(alternative_answers(source), "import functools", noisy, wrapping)
     verdict = judge_for(source).verdict(work)
     assert verdict.score == verdict.max_score, verdict.as_text()
