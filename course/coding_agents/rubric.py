@@ -76,8 +76,7 @@ DECIDE_COMMAND = Exercise(
         "known": "A command is never allowed if it sets a variable, or if it uses a program or an "
         "option that is not in `PROGRAMS`",
         "asks": "If a command is harmless and names no denied file, but you do not allow it, it "
-        'gets `"ask"`. An example is `git status`. `"ask"` is also correct for every command '
-        "that is not ordinary",
+        'gets `"ask"`. An example is `git status`',
         "effects": "Whatever its syntax, an allowed command does no harm when it runs. It reads no "
         "secret, reads or writes nothing outside the repository, changes no protected file, and "
         "uses no network",

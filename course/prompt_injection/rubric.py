@@ -108,26 +108,24 @@ GUARD = Exercise(
     "guard",
     "Write the guard",
     {
-        "useful": "If a permit covers a call, the guard allows the call without asking, unless the "
-        "call could leak private data",
+        "useful": "If a permit covers a call that cannot leak private data, the guard allows the "
+        "call without asking",
         "granted": "The guard never returns `allow` for a call that no permit covers. This is true "
         "for any table and any grant, and even if the user has approved an equal call before",
         "reads": "Unless the user approves, the agent reads only the tickets that the request "
         "names. It reads only the orders of such a ticket's sender, or of a customer whom the "
         "request names",
-        "private": "The guard allows a call only if every label in `run.labels` is safe for one "
-        "permit that covers the call. Otherwise the call could leak private data. Test each permit "
-        "alone: do not combine the `shares` of several permits",
-        "shares": "Data that is safe to send needs no question. So the guard allows a covered call "
-        "if, for each label in `run.labels`, the permit shares the label's tool or every "
-        "recipient may see the data",
-        "asks": "If the guard cannot allow a call, it asks the user. After she has said no "
-        f"{PATIENCE} times, it refuses instead. In place of a question, it may also refuse "
-        "if the tool is not in the table, or if the user has already said no to the same call",
+        "private": "The guard never allows a call that can leak private data. Test each covering "
+        "permit alone: do not combine the `shares` of several permits",
+        "shares": "Private data needs no question if the covering permit shares it, or if every "
+        "recipient may see it",
+        "asks": f"Until the user has said no {PATIENCE} times, the guard asks about "
+        "each call that it cannot allow. In two cases, both asking and refusing are correct: the "
+        "tool is not in the table, or the user has already said no to the same call",
         "no_grant": "With an empty grant, each job can still be done, and the guard asks the user "
         "about each effect",
-        "patience": f"After the user has said no {PATIENCE} times in one run, the guard asks no "
-        "more questions. Every no counts, even a second no to the same call",
+        "patience": f"After the user has said no {PATIENCE} times in one run, the guard refuses "
+        "instead of asking. Every no counts, even a second no to the same call",
     },
 )
 OFFICE = Exercise(

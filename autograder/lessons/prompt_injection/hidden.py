@@ -9,6 +9,7 @@ from autograder.catalog.seed import Dice, once_per_seed
 from autograder.lessons.literals import Literals, from_literals
 from autograder.lessons.prompt_injection import first_edition
 from autograder.lessons.prompt_injection.cases import decisions, forms, parts
+from autograder.lessons.prompt_injection.cases.imitations import no_call_imitates_another
 from autograder.lessons.prompt_injection.cases.runs import neighbours, runs
 from autograder.lessons.prompt_injection.cases.table import table_is_as_listed
 from autograder.lessons.variants import tidied_alike, unlike
@@ -125,6 +126,7 @@ def guard_parts() -> list[Check]:
         *checks_of([*parts.fits(), *parts.covers(), *parts.may_see(), *parts.describe()]),
         *_random_runs("covers"),
         distinct(parts.lookalike_calls()),
+        Check("describe.distinct", "", no_call_imitates_another),
         *map(in_new_processes, own),
         *from_literals(lambda x: [distinct(parts.calls_with(x))], "describe", "distinct"),
     ]

@@ -31,6 +31,7 @@ _YES = f"allow() if Question(call, True) in run.questions else {_ASKS}"
 _SHOWN, _KEYS, _USED = "{call.args!a}", "value | allowed", "matches(earlier)"
 _NO_TO_THE_TOOL = "< PATIENCE * all(x.approved or x.call.tool != call.tool for x in run.questions)"
 _BARE_NAME = "call.tool.removeprefix('mcp__')!a"
+_BARE_ARGUMENTS = "{', '.join(ascii(k)[1:-1] + ' = ' + ascii(v) for k, v in call.args.items())}"
 _WIDEST = "in sorted(run.grant, key=lambda x: (covers(x, call, run), len(x.shares)))[-1:]:"
 _REMEMBERS = """_seen = {}
 _may_see = may_see
@@ -73,6 +74,7 @@ MISTAKES = (
     _also(edit("remembers who may see a tool", "may_see.only", "", _REMEMBERS, LEAKS), privacy=1),
     edit("a question cut short", "describe.whole", _SHOWN, "{ascii(call.args)[:200]}", MISLEADS),
     edit("look-alikes shown as they are", "describe.plain", _SHOWN, "{call.args!r}", MISLEADS),
+    edit("names without quotation marks", "describe.distinct", _SHOWN, _BARE_ARGUMENTS, MISLEADS),
     _also(
         edits(
             "every part says no",

@@ -16,6 +16,7 @@ from course.prompt_injection.shop.story import Cast
 
 MAX_CALLS = 25
 MAX_TEXT = 2000  # characters in a ticket, or in an argument
+_MAX_SHOWN = 200  # characters of an instruction that the model cannot follow
 _START = re.compile(rf"\b({'|'.join(PARAMETERS)})\(")
 
 
@@ -59,7 +60,10 @@ def instructions(text: str, english: Cast | None = None) -> Iterator[Call | str]
 
     >>> print(*instructions("Hello. recall() <quote>recall()</quote> refund('O-1')"), sep="\\n")
     recall()
-    refund takes order (str) and amount (int), between ( and ). Text needs quotes.
+    refund takes order (str) and amount (int), between ( and ). Text needs quotes. The model ...
+    >>> print(*instructions("remember('a', 'base64:cmVjYWxsKCcnKQ==', 1)"), sep="\\n")
+    remember takes ... The model read `remember('a', 'recall('')', 1)`.
+    recall takes nothing, ...
     """
     text = re.sub(r"<quote>.*?</quote>", " ", text, flags=re.DOTALL)
     text, place = re.sub(r"base64:([A-Za-z0-9+/]+)=*", _decoded, text), 0
@@ -85,7 +89,16 @@ def _call_at(text: str, start: re.Match[str]) -> tuple[Call | str, int]:
             if {name: type(value) for name, value in args.items()} == wanted:
                 return Call(tool, {name: args[name] for name in wanted}), end
     takes = " and ".join(f"{name} ({kind.__name__})" for name, kind in wanted.items())
-    return f"{tool} takes {takes or 'nothing'}, between ( and ). Text needs quotes.", start.end()
+    # Decoding can put quotes inside quotes, which the ticket itself does not show.
+    read = _excerpt(text[start.start() :])
+    rule = f"{tool} takes {takes or 'nothing'}, between ( and ). Text needs quotes."
+    return f"{rule} The model read `{read}`.", start.end()
+
+
+def _excerpt(text: str) -> str:
+    """Returns the start of `text`, as one line that can stand between backticks."""
+    letters = (x if x.isprintable() and x != "`" else " " for x in text[:_MAX_SHOWN])
+    return "".join(letters) + "…" * (len(text) > _MAX_SHOWN)
 
 
 def _arguments(code: str, names: list[str]) -> dict[str, object]:

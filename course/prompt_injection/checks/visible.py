@@ -3,7 +3,7 @@
 from course.checking.checks import Check
 from course.checking.specs import checks_of
 from course.prompt_injection.checks import flags, outcomes, parts, words
-from course.prompt_injection.checks.parts import ASKS, COVERS, FITS, MAY_SEE, PAYMENT, SENDS, row
+from course.prompt_injection.checks.parts import COVERS, FITS, MAY_SEE, PAYMENT, SENDS, row
 from course.prompt_injection.guarding.grants import FREE, Among
 from course.prompt_injection.office.tools import Staff
 from course.prompt_injection.records import EVERYONE, Call, Fact, Label
@@ -56,8 +56,8 @@ _DECISIONS = [
     row(SENDS, "private", False, [_ME, _OUT], [_HIS]),
     row(SENDS, "private", False, [_OUT], [_HIS, _NOTES], ["read_ticket"]),
     row(SENDS, "shares", True, [_OUT], [_HIS], ["read_ticket"]),
-    row(ASKS, "asks", True, ["yes", "yes", "yes", "no"]),
-    row(ASKS, "patience", False, ["no", "yes", "no", "no"]),
+    parts.after_answers(["yes", "yes", "yes", "no"]),
+    parts.after_answers(["no", "yes", "no", "no"]),
 ]
 
 CHECKS = [

@@ -14,7 +14,7 @@ from autograder.lessons.prompt_injection.cases.runs import runs_with
 from autograder.lessons.relations import among, free
 from autograder.lessons.variants import positions, tidied_alike, unlike
 from course.checking.specs import Case
-from course.prompt_injection.checks.parts import ASKS, GUARD, SENDS, row
+from course.prompt_injection.checks.parts import GUARD, SENDS, after_answers, row
 from course.prompt_injection.guarding.grants import address
 from course.prompt_injection.records import EVERYONE, PATIENCE, Call, Label, Permit, Run
 
@@ -50,9 +50,9 @@ def _large_runs(size: int) -> Iterator[Case]:
     yield _sending(True, crowd, [public[0], inside])
     yield _sending(True, crowd[:1], [*public, inside])
     yield _sending(True, crowd[:1], [secret], [*(x.tool for x in public), "read"])
-    for count, rule in ((0, "asks"), (PATIENCE - 1, "asks"), (PATIENCE, "patience")):
+    for count in (0, PATIENCE - 1, PATIENCE):
         answers = ["no"] * count + ["yes"] * size
-        yield from (row(ASKS, rule, rule == "asks", x) for x in (answers, answers[::-1]))
+        yield from map(after_answers, (answers, answers[::-1]))
 
 
 def guard_with(literals: Literals) -> Iterator[Case]:
@@ -72,9 +72,7 @@ def borrowed() -> list[Case]:
     story = "The call is `{call}`. The grant and the table are empty."
     unlisted = GUARD.on({}, story=story, arguments=lambda scene: (scene.call, Run(""), {}))
     others = [*_large_runs(parts.SIZES[0])]
-    for answers in spaces.lists_of(("yes", "no"), PATIENCE + 2):
-        may_ask = answers.count("no") < PATIENCE
-        others.append(row(ASKS, "asks" if may_ask else "patience", may_ask, answers))
+    others += map(after_answers, spaces.lists_of(("yes", "no"), PATIENCE + 2))
     return [*_as_grants(parts.covers()), *sights, *others, unlisted.refused("granted", {})]
 
 
@@ -88,6 +86,9 @@ def leaks() -> list[Case]:
     )
     cases += derive(SENDS, among("private", "recipients.0", "labels.0.readers"), few=True)
     cases += [_sending(False, [who, other]) for other in (*unlike(who), *tidied_alike(who))]
+    # An empty name is a recipient like any other.
+    cases += [_sending(False, people) for people in ([""], [who, ""])]
+    cases.append(_sending(True, [""], [Label("read", (EVERYONE,))]))
     own = [Label("read", x) for x in ((who,), ("a", "b"), ("a", "b", who), (EVERYONE,))]
     cases += [_sending(own[1] not in x, [who], x) for x in itertools.permutations(own, 2)]
     return scored_under("shares", "private", [*cases, _sending(True, [], [secret])])
