@@ -29,15 +29,15 @@ VERIFY = Exercise(
         "time": "The token is valid from the time `nbf`, if it has that claim. It is no longer "
         "valid at the time `exp`. The rule on `leeway` below moves both times",
         "malformed": "For a malformed token, return `None`, and never raise an exception. A token "
-        "is malformed if it is not a JWT, or if a claim in the RFC 9068 table of part 1 is absent "
-        "or has the wrong type. Only `nbf` and `scope` may be absent",
-        "exact": "If a claim in that table has the wrong type, return `None`. Do not convert the "
-        "claim. A time must be a number, not text or a boolean. No claim in that table may have "
-        "the value `None`",
+        "is malformed if it is not a JWT, if it lacks `iss`, `aud`, `sub`, `client_id` or `exp`, "
+        "or if one of those claims, `nbf` or `scope` has the wrong type",
+        "exact": "Do not convert a claim to the right type. `sub` and `client_id` must be strings "
+        "that are not empty. `exp` and `nbf` must be numbers, not text or booleans. `scope` must "
+        "be a string or a list of strings. None of these claims may have the value `None`",
         "profile": "Take the allowed algorithms, the allowed types and the names of the claims "
-        "from `settings.profile`. If the profile has another name for `sub` or `client_id`, the "
-        "token needs only the claim with that name. The scopes may be a string or a list of "
-        "strings. Each item of a list is one scope, so do not split it",
+        "from `settings.profile`. If the profile has another name for `sub`, `client_id` or "
+        "`scope`, the rules apply to the claim with that name instead. If the scopes are a list, "
+        "each item is one scope, so do not split it",
         "required": "The token must have each claim in `profile.required_claims`. If the profile "
         "gives a value other than `None`, the claim must equal that value",
         "leeway": "Move both time limits by `profile.leeway` seconds: the token becomes valid that "
@@ -48,15 +48,13 @@ KEY_FOR = Exercise(
     "key_for",
     "Follow key rotation",
     {
-        "found": "If the cache is empty and the issuer is up, fetch the key set and return the "
-        "key. After the issuer adds a key or recovers from an outage, find the key within `PAUSE` "
+        "found": "Fetch the key set if you have none, or if yours is too old or lacks the key. "
+        "After the issuer adds a key or recovers from an outage, find the key within `PAUSE` "
         "seconds",
-        "retired": "Return only the key with this `kid` from the latest key set that you fetched. "
-        "A set is too old `MAX_AGE` seconds after you fetched it. If the set is too old or lacks "
-        "the key, fetch it again, but only if `PAUSE` seconds have passed since your last request. "
-        "Return `None` if the latest set is still too old, or still lacks the key",
-        "pace": "Leave at least `PAUSE` seconds between two requests to the issuer. A failed "
-        "request counts too",
+        "retired": "Return a key only if it has this `kid`, and is in the latest key set that you "
+        "fetched, and that set is less than `MAX_AGE` seconds old. Otherwise, return `None`",
+        "pace": "Leave at least `PAUSE` seconds between two requests to the issuer, even if you "
+        "need a new key set. A failed request counts too",
         "outage": "While the issuer is down, keep using the latest key set until it is `MAX_AGE` "
         "seconds old",
     },
@@ -89,8 +87,8 @@ RUN_TOOL = Exercise(
         "`UNAVAILABLE`",
         "secret": "For each call, log a line with the tool's name. Never put a token in the log or "
         "in a result. Never send the caller's token to the API",
-        "data": "Do not log any part of an argument or of a record's text, not even an id. They "
-        "may contain a token too",
+        "data": "Do not copy anything from `args` or from a record's text into the log, not even "
+        "an id. They may contain a token too",
     },
 )
 UPSTREAM = Exercise(
