@@ -65,16 +65,17 @@ AUDIT = Exercise(
         "details": "`details` is JSON text for a dictionary. The dictionary has each argument of "
         "the request whose name is in `PUBLIC`. Do not filter the names inside an argument",
         "secrets": "An argument whose name is not in `PUBLIC` may contain a token or a secret key. "
-        "Never log that token or key. Never log a token or any other secret from the reply",
+        "Never log that token or key. Never log a token or any other secret from the reply. A "
+        "token's id is not a secret",
         "pasted": "Redact every token inside a public argument, however deeply it is nested. Keep "
-        "the rest of that argument",
+        "the rest of that argument, at every depth",
     },
 )
 DELEGATE = Exercise(
     "delegate",
     "Issue only narrower tokens",
     {
-        "limits": "If the terms are outside the gateway's limits, refuse with `INVALID_ARGUMENT`",
+        "limits": "If `terms.within_limits()` is false, refuse with `INVALID_ARGUMENT`",
         "operator": "If there is no parent token and the caller did not send the operator's key, "
         "refuse with `NOT_OPERATOR`",
         "parent": "If there is a parent token, ignore the operator's key. Refuse an invalid parent "
@@ -104,8 +105,9 @@ PUBLISH = Exercise(
         "a customer's id, a worker's name or the text of a token",
         "hints": "Each tool sets `read_only_hint`. A tool that is not read-only also sets "
         "`destructive_hint` and `idempotent_hint`. Choose the annotations for the most harmful "
-        "call that the tool can make. A tool is not read-only if calling it adds an entry to the "
-        "gateway's audit log. The demo's temporary log does not count",
+        "call that the tool can make. For both `read_only_hint` and `idempotent_hint`, a new "
+        "entry in the gateway's audit log counts as a change. The demo's temporary log does not "
+        "count",
         "outputs": "Each tool's output schema has the fields of `Reply`. An allowed reply is "
         "returned both as structured content and as JSON text, with `is_error=False`",
         "errors": "A refusal is returned both as structured content and as JSON text, with "

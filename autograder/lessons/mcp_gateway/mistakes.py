@@ -24,6 +24,21 @@ def _shipped(rule: str, function: str, *critical: str) -> Mistake:
     return wrong.edit(f"the shipped {function} is copied", rule, "", new, *critical, points=0)
 
 
+def _cut_below(depth: int, kind: str, copy: str) -> Mistake:
+    """Returns a mistake whose log drops what is more than `depth` containers of one kind deep."""
+    cut = (
+        "def cut(x, depth=0):\n"
+        f"    if depth > {depth}:\n"
+        "        return '...'\n"
+        f"    return {copy} if isinstance(x, {kind}) else x\n\n\n"
+    )
+    edits = [
+        Edit("audit", "def audit(", f"{cut}def audit("),
+        Edit("audit", "{name: value for", "{name: cut(value) for"),
+    ]
+    return wrong.edits(f"text is dropped below {depth} levels of {kind}", "audit.pasted", edits)
+
+
 MISTAKES = (
     Mistake(
         "the signature is not verified",
@@ -240,4 +255,13 @@ MISTAKES = (
         'replace(reply, denial_reason=reply.denial_reason or "INVALID_ARGUMENT",',
     ),
     wrong.edit("a long text is cut", "publish.outputs", "dumps(told)", "dumps(told)[:100_000]"),
+    _cut_below(32, "list", "[cut(item, depth + 1) for item in x]"),
+    _cut_below(128, "dict", "{key: cut(item, depth + 1) for key, item in x.items()}"),
+    wrong.edit(
+        "an empty parent is sent as None",
+        "publish.forwards",
+        "*terms, parent_token,",
+        "*terms, parent_token or None,",
+        points=0,
+    ),
 )

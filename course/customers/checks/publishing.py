@@ -39,6 +39,8 @@ from course.display.html import counted
 from course.stops import Broken, require
 from course.values import brief
 
+Gist = tuple[str, dict[str, object]]  # a call's action and arguments
+
 HINT_NAMES = ("read_only_hint", "destructive_hint", "idempotent_hint")
 HINTS = {
     "delegate_capability": (False, False, False),
@@ -64,6 +66,10 @@ class Step:
     request: Request
     reason: str = ""
     is_malformed: bool = False
+
+    @property
+    def copies(self) -> int:
+        return 2 if isinstance(self.request, Doubled) else 1
 
 
 def script(cast: Cast) -> list[Step]:
@@ -170,9 +176,24 @@ class Witness(Gateway):
         return reply
 
 
-def _gist(request: Request) -> object:
+def _gist(request: Request) -> Gist:
     """Returns the request with its default arguments, which a server may write out."""
     return request.action, DEFAULTS | request.arguments
+
+
+def _differences(sent: dict[str, Any], got: dict[str, Any], inside: str = "") -> Iterator[str]:
+    """Describes each argument that the gateway did not get as it was sent.
+
+    >>> list(_differences({"scope": {"field": ""}}, {"scope": {}}))
+    ["For `scope['field']`, the client sent `''`, and the gateway got nothing"]
+    """
+    for name in sent | got:
+        path = f"{inside}[{brief(name)}]" if inside else name
+        if isinstance(sent.get(name), dict) and isinstance(got.get(name), dict):
+            yield from _differences(sent[name], got[name], path)
+        elif name not in sent or name not in got or sent[name] != got[name]:
+            before, after = (f"`{brief(x[name])}`" if name in x else "nothing" for x in (sent, got))
+            yield f"For `{path}`, the client sent {before}, and the gateway got {after}"
 
 
 @dataclass(frozen=True)
@@ -203,9 +224,27 @@ class Visit:
         """Returns whether the server reported this step as malformed."""
         return (step.request.action, step.request.arguments) in self.gateway.unfit
 
+    def changes(self, step: Step) -> list[str]:
+        """Describes how a step that never arrived differs from the most similar stray call."""
+        if self.replies(step):
+            return []
+        action, sent = _gist(step.request)
+        found = ([*_differences(sent, got)] for other, got in self._strays if other == action)
+        return min(found, key=len, default=[])
+
     @functools.cached_property
-    def _heard(self) -> list[tuple[object, Reply]]:
+    def _heard(self) -> list[tuple[Gist, Reply]]:
         return [(_gist(request), reply) for request, reply in self.gateway.heard]
+
+    @functools.cached_property
+    def _strays(self) -> list[Gist]:
+        """The calls that the gateway got, but that the client did not send."""
+        strays = [gist for gist, _ in self._heard]
+        for step in self.steps:
+            for _ in range(step.copies):
+                if (sent := _gist(step.request)) in strays:
+                    strays.remove(sent)
+        return strays
 
 
 def _told(response: Response) -> str:
@@ -213,12 +252,19 @@ def _told(response: Response) -> str:
     return f"the client got {brief(response.text)}{crash}"
 
 
+def _arrival(step: Step, visit: Visit) -> str:
+    """Says what the gateway got of this step."""
+    if changes := visit.changes(step):
+        return ". ".join(["the gateway got a different call", *changes[:3]])
+    times = counted(len(visit.replies(step)), "time")
+    return f"the gateway got that call {times}, and {_told(visit.response(step))}"
+
+
 def _forwards(step: Step, visit: Visit) -> None:
     visit.tool(step.request.action)
-    count, told = len(visit.replies(step)), _told(visit.response(step))
-    due, times = (2, "twice") if isinstance(step.request, Doubled) else (1, "once")
-    yours = f"the gateway got that call {counted(count, 'time')}, and {told}"
-    require(count == due, f"the gateway gets the call {times}, with every argument as sent", yours)
+    times = "once" if step.copies == 1 else "twice"
+    expected = f"the gateway gets the call {times}, with every argument as sent"
+    require(len(visit.replies(step)) == step.copies, expected, _arrival(step, visit))
 
 
 def _touches_only(cast: Cast, visit: Visit) -> None:
@@ -282,7 +328,7 @@ def _in_both_forms(response: Response) -> None:
 
 
 def _delivers(step: Step, visit: Visit) -> None:
-    if visit.is_unfit(step):  # The rule `limits` reports that.
+    if visit.is_unfit(step) or visit.changes(step):  # `limits` or `forwards` reports that.
         return
     response = visit.response(step)
     require(not response.is_error, "no error", f"`is_error` is set, and {_told(response)}")
@@ -296,6 +342,8 @@ def _delivers(step: Step, visit: Visit) -> None:
 
 
 def _recoverable(step: Step, visit: Visit) -> None:
+    if visit.changes(step):  # The rule `forwards` reports that.
+        return
     response = visit.response(step)
     reason = "INVALID_ARGUMENT" if visit.is_unfit(step) else step.reason
     _in_both_forms(response)
@@ -315,7 +363,7 @@ def _turned_away(step: Step, visit: Visit) -> None:
     told = [x for x, reply in visit.gateway.heard if reply.denial_reason == step.reason]
     hidden = [HIDES_A_CALL] * (len(told) < sum(x.reason == step.reason for x in visit.steps))
     count, expected = len(visit.replies(step)), "the gateway is told once, of every argument"
-    require(count == 1, expected, f"it was told of that call {count} times", *hidden)
+    require(count == 1, expected, _arrival(step, visit), *hidden)
 
 
 def _forwards_each(first: int, visit: Visit) -> None:

@@ -16,6 +16,8 @@ from mcp import Client, StdioServerParameters, stdio_client
 from autograder.catalog.known_answers import solution
 from autograder.catalog.lessons import HOME, Source
 from course.customers import show, stdio
+from course.customers.checks import publishing
+from course.customers.checks.cast import STORY
 from course.customers.gateway import RETURNS, Gateway, Parts, token_in
 from course.customers.protocol import talk
 from course.customers.records import NEXT_STEP, READ, TOOLS, WRITE, Request
@@ -260,3 +262,15 @@ def test_a_part_that_raises_behind_the_server_is_told_in_the_widget():
     panel = show.incident(**answers(*RETURNS, "build_server", "as_result") | {"invoke": invoke})
     assert panel.fault is None
     assert "invoke raised KeyError" in panel.blocks[0]
+
+
+def test_a_changed_argument_is_shown_and_breaks_only_the_rule_on_forwarding():
+    cast = STORY
+    step = next(x for x in publishing.script(cast) if x.request.arguments.get("parent_token") == "")
+    gateway = publishing.Witness(cast)
+    gateway.delegate(**step.request.arguments | {"parent_token": None})
+    visit = publishing.Visit([step], talk(shipped_server(Gateway())), gateway)
+    told = "For `parent_token`, the client sent `''`, and the gateway got `None`"
+    assert told in publishing._arrival(step, visit)
+    publishing._recoverable(step, visit)
+    publishing._delivers(step, visit)

@@ -17,7 +17,8 @@ from course.customers.checks.enforcement import verify_spec
 from course.customers.checks.publishing import Step, Witness
 from course.customers.records import MAX_TTL, PUBLIC, READ, Entry, Request
 
-MAX_ITEMS, MAX_CHARACTERS, MAX_DEPTH = 4200, 300_000, 70
+MAX_ITEMS, MAX_CHARACTERS = 4200, 300_000
+MAX_DEPTH = 150  # The lesson states this limit. A recursive answer has enough stack for it.
 # A whole conversation must fit in one message to the judge, and has each result twice.
 MAX_ENTRIES, MAX_TEXT = 1030, 102_500
 
@@ -78,15 +79,28 @@ def entries() -> list[Check]:
             note = f"A token is pasted beside `{x!r}`."
             yield read.allowed("pasted", {"sent.arguments": {x: token, "y": f"{x} {token}"}}, note)
 
+    def nested(depth: int) -> Iterator[Case]:
+        kept = read.valid.kept
+        bottoms = (
+            (token, "A token is"),
+            (f"{kept} {token}", f"A token and the text {kept!r} are"),
+            (kept, f"The text {kept!r} is"),
+        )
+        for bottom, subject in bottoms:
+            in_lists: object = bottom
+            in_dictionaries: object = bottom
+            for _ in range(depth):
+                in_lists, in_dictionaries = [in_lists], {"in": in_dictionaries}
+            for kind, deep in (("lists", in_lists), ("dictionaries", in_dictionaries)):
+                note = f"{subject} {depth} {kind} deep."
+                yield read.allowed("pasted", {"sent.arguments": deep}, note)
+
     def sizes(own: Literals) -> list[Check]:
-        depth, count = own.size(1, MAX_DEPTH), own.size(1, MAX_ITEMS)
-        deep: object = token
-        for _ in range(depth):
-            deep = [deep]
+        count = own.size(1, MAX_ITEMS)
         many = [token] * count
         return each_alone(
             read.allowed("details", {"sent.arguments.value": "x" * own.size(1, MAX_CHARACTERS)}),
-            read.allowed("pasted", {"sent.arguments": deep}, f"A token is {depth} lists deep."),
+            *nested(own.size(1, MAX_DEPTH - 1)),
             read.allowed("pasted", {"sent.arguments": many}, f"A list has {count} tokens."),
         )
 
