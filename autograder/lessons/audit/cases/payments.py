@@ -243,7 +243,7 @@ def _retries(p: Payments) -> Iterator[Story]:
         *(p.pay(f"The key {shown(k)} is new, and like others.", True, key=k) for k in keys),
     )
     own, alike = variants.namesakes(p.payer.user)
-    odd = ("%", "*", "a", "\uff41", "", "b") if p.names.tries_all else ("*", "")
+    odd = ("%", "*", "a", "\uff41", "", "b") if p.names.tries_all else ("", "*")
     long, longer = own, f"{own}2"
     for_long = p.pay("The first payment.", True, payee=long)
     for_longer = p.retry(
