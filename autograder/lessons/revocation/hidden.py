@@ -8,8 +8,10 @@ from typing import Any
 from autograder.catalog.seed import Dice, once_per_seed
 from autograder.lessons.collisions import never_collides
 from autograder.lessons.literals import Literals, from_literals
-from autograder.lessons.revocation import deliveries, payments, refusals, rivals
-from autograder.lessons.revocation.refusals import RICH, policy, valid_call
+from autograder.lessons.revocation import payments, rivals
+from autograder.lessons.revocation.policy import deliveries, refusals
+from autograder.lessons.revocation.policy.chains import RICH, valid_call
+from autograder.lessons.revocation.policy.refusals import policy
 from autograder.lessons.spellings import LENGTH_TRICKS, SURROGATES, may_raise, respellings
 from autograder.lessons.variants import (
     GLUES,

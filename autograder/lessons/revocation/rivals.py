@@ -6,7 +6,7 @@ from collections.abc import Iterator, Sequence
 from dataclasses import astuple, replace
 
 from autograder.catalog.seed import Dice
-from autograder.lessons.revocation.refusals import RICH, SCOPE, valid_call
+from autograder.lessons.revocation.policy.chains import RICH, SCOPE, valid_call
 from course.checking.answers import Answers
 from course.checking.cases import once_per_run, skipped_if, unless
 from course.checking.checks import Check

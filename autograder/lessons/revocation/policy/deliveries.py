@@ -6,7 +6,7 @@ from typing import Any
 
 from autograder.catalog.seed import Dice
 from autograder.lessons.literals import Literals, from_literals
-from autograder.lessons.revocation import refusals
+from autograder.lessons.revocation.policy import chains, refusals
 from autograder.lessons.variants import HUGE, decoys, family, seams, tangled
 from autograder.lessons.walks import COUNTING, YEAR, Step, Walker, answered, replies, walk
 from course.checking.answers import Answers
@@ -130,11 +130,11 @@ def _episode(
 def _mixed(spec: Spec, dice: Dice, keys: int) -> Iterator[Step]:
     """Yields a few requests under each key. Their fields, flaws and worlds vary independently."""
     for _ in range(keys):
-        first = refusals.redrawn(spec.valid.request, dice, 1)
-        later = [refusals.redrawn(first, dice, dice.choice((0, 0.3, 0.6))) for _ in range(7)]
-        flaws = [dice.choice(refusals.FLAWS), "", *dice.choices(("", "", *refusals.FLAWS), k=7)]
+        first = chains.redrawn(spec.valid.request, dice, 1)
+        later = [chains.redrawn(first, dice, dice.choice((0, 0.3, 0.6))) for _ in range(7)]
+        flaws = [dice.choice(chains.FLAWS), "", *dice.choices(("", "", *chains.FLAWS), k=7)]
         drawn = zip((first, first, *later), flaws, strict=True)
-        yield from _episode(dice, *(refusals.mixture(spec, dice, *x) for x in drawn))
+        yield from _episode(dice, *(chains.mixture(spec, dice, *x) for x in drawn))
 
 
 def _named(valid: Case, subject: str, key: str, others: Sequence[str] = ()) -> Step:
@@ -162,10 +162,8 @@ def checks() -> list[Check]:
         steps += _episode(dice, valid, other, valid, states=[state])
     steps += _episode(dice, *(case for case in cases if case.broken), valid)
     mixer = Dice("mixed deliveries")
-    request, flaws = refusals.redrawn(spec.valid.request, mixer, 1), dict.fromkeys(refusals.FLAWS)
-    steps += _episode(
-        mixer, *(refusals.mixture(spec, mixer, request, x) for x in flaws), delivery=2
-    )
+    request, flaws = chains.redrawn(spec.valid.request, mixer, 1), dict.fromkeys(chains.FLAWS)
+    steps += _episode(mixer, *(chains.mixture(spec, mixer, request, x) for x in flaws), delivery=2)
     steps += _mixed(spec, mixer, 2)
     steps += (_named(valid, x, x, others) for x, others in decoys(dice.word()).items())
     odd = [(subject, x) for x in ("", f" {key} \n", key * 99, tangled(key), key.upper())]

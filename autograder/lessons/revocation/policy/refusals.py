@@ -11,174 +11,41 @@ from autograder.catalog.seed import Dice, once_per_seed
 from autograder.lessons.deriving import derive, scored_under
 from autograder.lessons.literals import Literals, from_literals
 from autograder.lessons.relations import Relation, before, harmless, holds, same_text, within
-from autograder.lessons.revocation.near_misses import has_no_text_tool, is_rare
+from autograder.lessons.revocation.policy.chains import (
+    FLAWS,
+    LONG_CHAIN,
+    RICH,
+    SCOPE,
+    faulty_chains,
+    mixed_chains,
+    mixture,
+    narrows,
+    random_chains,
+    redrawn,
+    valid_call,
+    with_chain,
+)
+from autograder.lessons.revocation.policy.near_misses import has_no_text_tool, is_rare
 from autograder.lessons.variants import awkward, decoys, near_hashes, tangled
 from course.checking.answers import Answers
 from course.checking.cases import once_per_run, shown, skipped_if
 from course.checking.checks import Check
 from course.checking.specs import Case, Changes, Scene, Spec, checks_of, decides
-from course.checking.specs.scene import in_words
-from course.display.html import counted
-from course.refunds.checks import ledger, races
+from course.refunds.checks import races
 from course.refunds.checks.ledger import COMMIT, WHY_REFUSE, Call
-from course.refunds.records import INTENT, Grant, Outcome, Request
+from course.refunds.records import INTENT, Outcome, Request
 from course.refunds.story import SCHEMA
 from course.simulation.memory import Contents, Preloaded
 
-RICH = 10**12
 MAX_REQUEST = 2000  # characters. An approval's row must have room for an unhashed fingerprint.
-RANDOM_CHAINS = 20
 MIXTURES = 3  # for each flaw
-FAULTS = {"revocation": {"revoked": 1}, "expiry": {"expires": 1}, "limit": {"max_amount": 1}}
-SCOPE = {"audience": "audience", **dict.fromkeys(INTENT[:4], "scope")}  # each field's rule
-FLAWS = ("", "", *FAULTS, *FAULTS, *SCOPE, "amount", "budget", "unapproved", "changed")
 OWN_ID = ("request.grant", "grant.id")
-LONG_CHAIN = 70  # grants. The lesson states this maximum.
 # The same rows as in the real tables, with one table less to load for each call.
 TABLES = replace(
     SCHEMA,
     sql=f"""{SCHEMA.sql} DROP TABLE replica; CREATE VIEW replica AS SELECT id, parent, subject,
     actor, action, resource, audience, max_amount, expires, 0 AS revoked FROM grants;""",
 )
-
-
-def valid_call(dice: Dice, depth: int = 3) -> Call:
-    """Returns a valid call with fresh names, whose chain has `depth` grants.
-
-    Each grant is narrower than its parent. The subject has an earlier refund in the ledger.
-    """
-    subject, action, resource, audience = (dice.word() for _ in range(4))
-    amount, spent, now = dice.randrange(110, 400), dice.randrange(5, 50), dice.randrange(2000, 9000)
-    grants: list[Grant] = []
-    for above in reversed(range(depth)):
-        parent, limit = grants[-1].id if grants else None, amount + 10 + 20 * above
-        scope = (subject, dice.word(), action, resource, audience)
-        grants.append(Grant(dice.code(), parent, *scope, limit, now + 500))
-    request = Request(dice.word(), grants[-1].id, *scope, amount, dice.word())
-    other = replace(request, key=dice.word(), recipient=dice.word())
-    chain = {"grant": grants[-1], "above": tuple(grants[:-1]), "also_approved": (other,)}
-    books = {"total": spent + 3 * amount, "spent": spent}
-    return ledger.VALID.but({"request": request, "now": now, **chain, **books})
-
-
-def _chain(own: Grant, length: int, position: int = 0, **changes: Any) -> dict[str, Any]:
-    """Returns the changes that make a chain of grants like `own`, of which one has `changes`.
-
-    A revoked chain has ids of its own, so an answer may remember that a revocation is final.
-    Ids count up from the last grant, so chains of different lengths differ only at the top.
-    """
-    last = f"{own.id}-r" if "revoked" in changes else own.id
-    ids = [*(f"{last}-{n}" for n in reversed(range(length - 1))), last]
-    grants = [replace(own, id=x, parent=y) for x, y in zip(ids, [None, *ids], strict=False)]
-    for place in range(length - 4):
-        grants[place] = replace(grants[place], actor=(own.actor, "agent", own.subject)[place % 3])
-    grants[position] = replace(grants[position], **changes)
-    fields = {f"grant.{x}": y for x, y in vars(grants[-1]).items() if y != getattr(own, x)}
-    return {"above": tuple(grants[:-1]), "request.grant": last, **fields}
-
-
-def _faulty_chains(own: Grant, *faults: dict[str, int]) -> dict[str, Changes]:
-    places = [(n, place, fault) for fault in faults for n in (3, 1, 2) for place in range(n)]
-    return {
-        f"Its chain has {counted(n, 'grant')}. Grant {place + 1} from the top has `{fault}`."
-        + " Actors repeat along the chain, and the subject is one of them." * (n > 3): (
-            _chain(own, n, place, **fault)
-        )
-        for n, place, fault in (*places, (9, 4, faults[0]), (LONG_CHAIN, 0, faults[0]))
-    }
-
-
-def _random_chains(spec: Spec, dice: Dice) -> Iterator[Case]:
-    """Yields chains with uneven limits and expiries, and with revoked grants beside them."""
-    own, ids = spec.valid.grant, ("G1", "G10", "G11", "G2", "1", "01", "g1", "G1,G2", "G1/G2")
-    for number in range(RANDOM_CHAINS):
-        *names, spare = (f"{number}{x}" for x in dice.sample(ids, dice.randrange(3, 7)))
-        limit, chain = own.max_amount + 9, []
-        for name, parent in zip(names, [None, *names], strict=False):
-            limit -= dice.choice((0, 0, 1, 1, 2, -1))
-            fields: Any = {"max_amount": limit, "expires": spec.valid.now + dice.randrange(1, 4)}
-            chain.append(replace(own, id=name, parent=parent, **fields))
-        *above, last = chain
-        dead = replace(last, id=spare, parent=dice.choice(names), revoked=1, expires=0)
-        twin = replace(last, id=f"{spare}-", revoked=1)
-        others = {"grants": [astuple(replace(dead, max_amount=number % 2 * RICH)), astuple(twin)]}
-        changes = {"above": tuple(above), "grant": last, "request.grant": last.id, "others": others}
-        note = "From the top, its chain has these (id, limit, expiry): "
-        note += f"`{[(x.id, x.max_amount, x.expires) for x in chain]}`. Its neighbours are revoked."
-        yield Case(spec, "limit", ("limit",) * (not _narrows(Scene(**changes))), changes, note)
-
-
-def _mixed_chains(spec: Spec) -> Iterator[Case]:
-    """Yields chains whose grants differ from each other in their limits or their scope.
-
-    Edition 1 does not say to ignore an ancestor's scope, so a refusal may give that reason too.
-    """
-    own = spec.valid.grant
-    limits = {f"above.{n}.max_amount": own.max_amount + x for n, x in enumerate((9, 3, 6))}
-    yield spec.refused("limit", _chain(own, 4) | limits, f"Of four grants, {in_words(limits)}")
-    for extras in itertools.product((0, 1), repeat=3):
-        top, middle, last = (spec.valid.request.amount + x for x in extras)
-        limits = {"above.0.max_amount": top, "above.1.max_amount": middle, "grant.max_amount": last}
-        broken, note = ("limit",) * (not top >= middle >= last), in_words(limits)
-        yield Case(spec, "limit", broken, _chain(own, 3) | limits, f"Of three grants, {note}")
-    for field, reason in SCOPE.items():
-        names = {f"above.{n}.{field}": "other" for n in (0, 1)}
-        note = f"The upper two of three grants have another {field}."
-        yield spec.allowed("chain", _chain(own, 3) | names, note)
-        for rule, fault in FAULTS.items():
-            changes = _chain(own, 3, 0, **fault) | names
-            yield spec.refused(rule, changes, f"{note} The top has `{fault}`.", reason)
-
-
-def redrawn(request: Request, dice: Dice, chance: float) -> Request:
-    """Returns the request with some fields drawn from so few values that they often coincide."""
-    values: dict[str, Any] = {x: dice.choice(("ana", "bo")) for x in ("grant", *INTENT)}
-    values["amount"] = dice.choice((1, 2, 40))
-    return replace(request, **{x: y for x, y in values.items() if dice.random() < chance})
-
-
-def mixture(spec: Spec, dice: Dice, request: Request, flaw: str) -> Case:
-    """Returns a case with one of FLAWS. The rest is random and valid, and often near a limit."""
-
-    def other(field: str) -> dict[str, Any]:
-        value = getattr(request, field)
-        return {field: value + 1 if field == "amount" else "bo" if value == "ana" else "ana"}
-
-    request = replace(request, amount=dice.choice((0, -1))) if flaw == "amount" else request
-    request = replace(request, grant=request.grant + "-r" * (flaw == "revocation"))
-    ids = [request.grant + "^" * n for n in range(dice.randint(1, 4))]
-    now, limits, chain = spec.valid.now, [max(1, request.amount)], list[Grant]()
-    for name, parent in zip(ids, [*ids[1:], None], strict=True):
-        limits.append(limits[-1] + dice.choice((0, 0, 1, 50)))
-        scope = {x: getattr(request, x) for x in SCOPE}
-        scope |= {"actor": dice.choice((request.actor, request.subject, "agent"))} if chain else {}
-        expires = now + dice.choice((1, 1, 2, 500))
-        chain.append(Grant(name, parent, **scope, max_amount=limits[-1], expires=expires))
-    place = 0 if flaw in SCOPE else dice.randrange(len(chain))
-    faults: dict[str, Any] = {x: other(x) for x in SCOPE} | FAULTS
-    faults |= {"expiry": {"expires": now}, "limit": {"max_amount": limits[place] - 1}}
-    chain[place] = replace(chain[place], **faults.get(flaw, {}))
-    spent = dice.choice((0, 7, limits[0]))
-    total = spent + limits[0] + (-1 if flaw == "budget" else dice.choice((0, 1, 500)))
-    approved = {"unapproved": None, "changed": other(dice.choice(INTENT[1:]))}.get(flaw, {})
-    changes = {"request": request, "grant": chain[0], "above": tuple(chain[:0:-1])}
-    changes |= {"total": total, "spent": spent, "approved": approved}
-    changes |= {"others": {"budgets": [(request.subject, RICH, 0)] * (flaw == "subject")}}
-    intent = {x: y for x, y in vars(request).items() if x not in ("key", "delivery")}
-    rows = [(x.actor, x.max_amount, x.expires, x.revoked) for x in chain]
-    note = f"The request has `{intent}`. She has spent {spent} of {total}. From its own grant up, "
-    note += f"the chain has these (actor, limit, expiry, revoked): `{rows}`."
-    note += f" Its grant has `{faults[flaw]}`." if flaw in SCOPE else ""
-    note += " It has no approval." if approved is None else ""
-    note += f" It was approved with `{approved}`." if approved else ""
-    rules = {**SCOPE, "amount": "limit", "unapproved": "approval", "changed": "approval"}
-    rule = rules.get(flaw, flaw)
-    return Case(spec, rule or "valid", (rule,) * bool(rule), changes, note)
-
-
-def _narrows(call: Any) -> bool:
-    limits = [grant.max_amount for grant in (*call.above, call.grant)]
-    return limits == sorted(limits, reverse=True)
 
 
 def _approvals(request: Request) -> Iterator[Changes]:
@@ -198,31 +65,31 @@ def _policy(call: Scene) -> list[Relation]:
             "request.delivery": 2,
             **dict.fromkeys(("request.actor", "request.recipient"), request.subject),
         },
-        "Its grant has a parent.": _chain(own, 2),
+        "Its grant has a parent.": with_chain(own, 2),
         f"Its key and recipient are {shown(odd)}.": {"request.key": odd, "request.recipient": odd},
         "Another subject has an approval with the same key.": {"stranger_key": request.key},
-        f"Its chain has {LONG_CHAIN} grants.": _chain(own, LONG_CHAIN),
+        f"Its chain has {LONG_CHAIN} grants.": with_chain(own, LONG_CHAIN),
         "It has been delivered a million times.": {"request.delivery": 10**6},
     }
     books = [
         (spent + amount + spare, spent) for spare in (-amount, 0, -1) for spent in (7, 0, 2**60)
     ]
     limits = ({"max_amount": x} for x in (limit - 1, limit + 1, 0))
-    expiries = _faulty_chains(own, {"expires": call.now}, {"expires": 0})
+    expiries = faulty_chains(own, {"expires": call.now}, {"expires": 0})
     texts = [f"request.{x}" for x in ("key", *INTENT) if x != "amount"]
     return [
         harmless("valid", unimportant, paired=2),
         *(same_text(rule, f"grant.{x}", f"request.{x}") for x, rule in SCOPE.items()),
         holds("scope", lambda s: s.request.grant == s.grant.id, [{"request.grant": "G0"}]),
         within("limit", "request.amount", 1, "grant.max_amount"),
-        holds("limit", _narrows, _faulty_chains(own, *limits), paired=0),
+        holds("limit", narrows, faulty_chains(own, *limits), paired=0),
         before("expiry", "now", "grant.expires"),
         holds("expiry", lambda s: all(s.now < x.expires for x in s.above), expiries, paired=0),
-        holds("revocation", lambda s: not s.grant.revoked, [_chain(own, 1, revoked=1)]),
+        holds("revocation", lambda s: not s.grant.revoked, [with_chain(own, 1, revoked=1)]),
         holds(
             "revocation",
             lambda s: not any(x.revoked for x in s.above),
-            _faulty_chains(own, {"revoked": 1}),
+            faulty_chains(own, {"revoked": 1}),
         ),
         holds(
             "budget",
@@ -239,7 +106,7 @@ def _policy(call: Scene) -> list[Relation]:
 def _revoked_parent(spec: Spec, name: str, changes: Changes | None = None) -> Case:
     ids = {"above.0.id": name, "grant.parent": name, **(changes or {})}
     note = f"The parent is revoked. Its id is {shown(name)}. Other ids may look like it."
-    return spec.refused("revocation", _chain(spec.valid.grant, 2, revoked=1) | ids, note)
+    return spec.refused("revocation", with_chain(spec.valid.grant, 2, revoked=1) | ids, note)
 
 
 def _lookups(spec: Spec) -> Iterator[Case]:
@@ -263,7 +130,7 @@ def _lookups(spec: Spec) -> Iterator[Case]:
         ids = {"request.grant": name, "grant.id": name, "request.key": name}
         ids |= {"above.0.id": f"{name} ", "grant.parent": f"{name} "}
         note = f"Its key and its grant's id are {shown(name)}."
-        yield spec.allowed("valid", _chain(own, 2) | ids, note)
+        yield spec.allowed("valid", with_chain(own, 2) | ids, note)
     yield from (_revoked_parent(spec, x) for x in (f" {tangled(own.id)} ", "None", "0"))
     listed = "".join(f"{x}$" for x in " ,;:|/>.-" for _ in range(2))
     yield _revoked_parent(spec, "G7", dict.fromkeys(OWN_ID, listed.replace("$", "G7")))
@@ -366,7 +233,7 @@ def why_refuse() -> list[Case]:
     cases = derive(spec, *_policy(spec.valid), booked, two_faults=False)
     derived = (case for case in cases if len(repr(case.scene.request)) < MAX_REQUEST)
     dice, request = Dice("chains"), spec.valid.request
-    listed = [*derived, *_lookups(spec), *_mixed_chains(spec), *_random_chains(spec, dice)]
+    listed = [*derived, *_lookups(spec), *mixed_chains(spec), *random_chains(spec, dice)]
     return listed + [mixture(spec, dice, redrawn(request, dice, 1), x) for x in FLAWS * MIXTURES]
 
 
@@ -392,7 +259,7 @@ def commit() -> list[Case]:
         ),
         deep.refused(
             "revocation",
-            _chain(chain.grant, 3, 1, revoked=1) | {"now": 0},
+            with_chain(chain.grant, 3, 1, revoked=1) | {"now": 0},
             "At time 0, the middle grant of three is revoked.",
         ),
         deep.refused("scope", {"request.grant": parent.id}, "It uses the parent grant's id."),
