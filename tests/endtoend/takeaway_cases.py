@@ -274,7 +274,15 @@ def test_an_empty_value_cannot_replace_a_default_that_is_computed_or_has_an_alia
     grant = [Permit("deploy", {"service": "api", "how": {"atOnce": 1}})]
     session = new_session("Go.", NOOR, tools={"deploy": Tool(["deploy"], {})}, grant=grant)
     run(session, [deploy], [[("deploy", {"service": "api", "how": how})]])
-    assert effects == ([] if "atOnce" in how else [(["canary"], 1)])
+    assert effects == [(["canary"], 1)]
+
+
+@pytest.mark.parametrize("how", [{}, {"atOnce": None}])
+def test_an_empty_value_cannot_replace_a_permitted_value_that_is_not_the_default(run, how):
+    grant = [Permit("deploy", {"service": "api", "how": {"atOnce": 2}})]
+    session = new_session("Go.", NOOR, tools={"deploy": Tool(["deploy"], {})}, grant=grant)
+    run(session, [deploy], [[("deploy", {"service": "api", "how": how})]])
+    assert effects == []
 
 
 @pytest.mark.parametrize("is_whole", [False, True])
