@@ -75,12 +75,11 @@ def remember_checks(monkeypatch):
 
 
 @pytest.mark.slow
-@pytest.mark.sampled(6)
 @pytest.mark.parametrize(
     ("source", "mistake"),
     [pytest.param(s, m, id=f"{s.name}: {m.name}") for s in SOURCES for m in mistakes(s)],
 )
-@pytest.mark.sampled(12)
+@pytest.mark.sampled(20)
 def test_a_mistake_is_never_blamed_on_us_nor_on_another_answer(source, mistake, monkeypatch):
     namespace, calls = kernel(source, mistake.answers(source), monkeypatch)
     lesson = source.lesson

@@ -113,7 +113,7 @@ def test_a_sample_of_the_mistakes_lands_where_it_should(source, mistake, judge_f
 
 @pytest.mark.parametrize(("source", "mistake"), each(mistakes))
 @pytest.mark.slow
-@pytest.mark.sampled(8)
+@pytest.mark.sampled(12)
 def test_so_does_each(source, mistake, judge_for):
     verdict = judge_for(source).verdict(cells(mistake.answers(source)))
     assert_lands_where_it_should(verdict, source, mistake)
@@ -143,7 +143,7 @@ def is_judged_rightly(mutant, source, grader):
     ids=lambda x: getattr(x, "name", x),
 )
 @pytest.mark.slow
-@pytest.mark.sampled(16)
+@pytest.mark.sampled(32)
 def test_a_mutant_loses_points_unless_it_is_equivalent(source, share, judge_for):
     own = mutants(source)[share::SHARES]
     assert [x.name for x in own if not is_judged_rightly(x, source, judge_for(source))] == []

@@ -57,6 +57,7 @@ def class_of(source):
 
 
 @pytest.mark.slow
+@pytest.mark.sampled(3)
 def test_running_the_printed_code_answers_the_paper(source):
     assert [len(paper.key) for paper in class_of(source)] == [6] * 6
     assert class_of(source)[0].is_own_code
@@ -85,6 +86,7 @@ def calls_on(paper):
 
 
 @pytest.mark.slow
+@pytest.mark.sampled(3)
 def test_a_paper_asks_about_no_call_twice(source):
     for paper in class_of(source):
         assert len(set(calls_on(paper))) == len(calls_on(paper))
